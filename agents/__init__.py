@@ -1,0 +1,1 @@
+"""The built-in players. Each search is written once, against `gamekit.rules.Rules`."""

@@ -1,0 +1,38 @@
+"""What every built-in agent is."""
+
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+
+from gamekit.game import Game
+from gamekit.options import Options
+from gamekit.turn import Turn
+
+Megabytes = Annotated[int, Meta(ge=1, le=32_000, description="megabytes for the search's memory")]
+Heuristic = Annotated[str, Meta(description="one of the game's heuristics (default: its first)")]
+
+
+class Agent:
+    """A player for one game. `__init__` loads all that it needs, so nothing compiles on the clock.
+
+    The first line of a subclass's docstring is what `arena list` shows.
+    """
+
+    Options: ClassVar[Any] = Options
+    needs_clock = False
+    """Whether the agent would think for ever. If not, it plays unclocked by default."""
+    version = ""
+    """Identifies what the agent's play depends on besides its spec, such as a network."""
+
+    def __init__(self, game: Game, options: Any) -> None:
+        self.game = game
+        self.options = options
+
+    def choose(self, turn: Turn) -> int:
+        # A virtual machine can stand still for 20 ms and call it CPU time. No reserve covers that
+        # on a short clock, so there is a proposal from the start, and searches keep it current.
+        turn.propose(turn.legal[0])
+        return self.think(turn)
+
+    def think(self, turn: Turn) -> int:
+        raise NotImplementedError

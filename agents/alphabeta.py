@@ -1,0 +1,117 @@
+"""The agents that look a fixed number of plies ahead: greedy, minimax and alpha-beta."""
+
+from typing import Annotated, Any, ClassVar
+
+from msgspec import Meta
+
+from agents.agent import Agent, Heuristic, Megabytes
+from agents.budget import Budget
+from agents.candidates import Candidates
+from agents.depth_search import MAX_DEPTH, DepthSearch
+from gamekit.game import Game
+from gamekit.options import Options
+from gamekit.turn import Turn
+
+_UNSEARCHED = 1e-9  # worse than any searched action, except one that is known to lose
+
+
+class GreedyOptions(Options, frozen=True):
+    heuristic: Heuristic | None = None
+    worlds: Annotated[
+        int, Meta(ge=1, le=10_000, description="sampled worlds to average, where cards are hidden")
+    ] = 16
+
+
+class MinimaxOptions(GreedyOptions, frozen=True):
+    depth: Annotated[int, Meta(ge=1, le=MAX_DEPTH, description="plies to look ahead")] | None = None
+    nodes: Annotated[int, Meta(ge=1, le=10**12, description="most nodes a move")] | None = None
+
+
+class AlphaBetaOptions(MinimaxOptions, frozen=True):
+    table: Annotated[bool, Meta(description="keep a transposition table")] = True
+    ordering: Annotated[bool, Meta(description="try promising actions first")] = True
+    memory: Megabytes = 8
+
+
+class AlphaBeta(Agent):
+    """Alpha-beta with iterative deepening, a transposition table and move ordering."""
+
+    Options: ClassVar[Any] = AlphaBetaOptions
+    prunes = True
+
+    def __init__(self, game: Game, options: AlphaBetaOptions) -> None:
+        super().__init__(game, options)
+        self.needs_clock = options.depth is None and options.nodes is None
+        self._candidates = Candidates(game)
+        self._search = DepthSearch(
+            game.rules,
+            game.action_count,
+            heuristic=game.heuristic_kind(options.heuristic),
+            prune=self.prunes,
+            ordering=options.ordering,
+            table_bytes=options.table * options.memory << 20,
+        )
+
+    def think(self, turn: Turn) -> int:
+        budget = Budget(turn, bounded=not self.needs_clock, limit=self.options.nodes)
+        actions = self._candidates(turn)
+        turn.rng.shuffle(actions)
+        count = self.options.worlds if self.game.rules.hidden else 1
+        worlds = [turn.sample().data for _ in range(count)]
+        status = self._search.status
+        self._search.restart(turn.seat)
+        turn.note(depth=0)
+        for depth in range(1, (self.options.depth or MAX_DEPTH) + 1):
+            guesses = status["guesses"]
+            values = self._values(worlds, actions, depth, budget)
+            # The sort is stable: when every action loses, the one that held out longest is first.
+            actions.sort(key=lambda action: -values.get(action, _UNSEARCHED))
+            if len(values) < len(actions):
+                break
+            best = values[actions[0]]
+            turn.propose(actions[0])
+            turn.note(depth=depth, value=round(best, 6))
+            is_forced = len(actions) == 1 and self.needs_clock
+            if best in (0, 1) or status["guesses"] == guesses or is_forced:
+                break
+        turn.note(nodes=int(status["nodes"]))
+        return actions[0]
+
+    def _values(
+        self, worlds: list[bytearray], actions: list[int], depth: int, budget: Budget
+    ) -> dict[int, float]:
+        """Each action's mean value over the worlds, for as many actions as the budget allows."""
+        values: dict[int, float] = {}
+        floor = 0.0
+        for action in actions:
+            total = 0.0
+            for world in worlds:
+                value = self._search.value(world, action, depth, floor, budget)
+                if value is None:
+                    return values
+                total += value
+            values[action] = total / len(worlds)
+            if self.prunes and total == len(worlds):
+                return dict.fromkeys(actions, 0.0) | {action: 1.0}
+            if len(worlds) == 1:
+                floor = max(floor, total)
+        return values
+
+
+class Minimax(AlphaBeta):
+    """Minimax with iterative deepening and no pruning."""
+
+    Options: ClassVar[Any] = MinimaxOptions
+    prunes = False
+
+    def __init__(self, game: Game, options: MinimaxOptions) -> None:
+        super().__init__(game, AlphaBetaOptions(**options.values(), table=False, ordering=False))
+
+
+class Greedy(Minimax):
+    """Plays the action that the heuristic likes best, one ply ahead."""
+
+    Options = GreedyOptions
+
+    def __init__(self, game: Game, options: GreedyOptions) -> None:
+        super().__init__(game, MinimaxOptions(**options.values(), depth=1))

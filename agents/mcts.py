@@ -1,0 +1,62 @@
+"""The Monte Carlo tree search agent."""
+
+from array import array
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from agents.agent import Agent, Megabytes
+from agents.budget import Budget
+from agents.candidates import Candidates
+from agents.memory import resident
+from agents.tree_search import NODE, TREE, plant, simulate
+from gamekit.game import Game
+from gamekit.options import Options
+from gamekit.turn import Turn
+
+MAX_SIMULATIONS = 2_000_000_000  # visits are counted in 32 bits
+_SIMULATIONS_FOR_A_VALUE = 100
+
+
+class MctsOptions(Options, frozen=True):
+    simulations: (
+        Annotated[int, Meta(ge=1, le=MAX_SIMULATIONS, description="simulations a move")] | None
+    ) = None
+    exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of UCB1")] = 0.7
+    memory: Megabytes = 32
+
+
+class Mcts(Agent):
+    """Monte Carlo tree search with UCB1 and the game's light playouts."""
+
+    Options = MctsOptions
+
+    def __init__(self, game: Game, options: MctsOptions) -> None:
+        super().__init__(game, options)
+        self.needs_clock = options.simulations is None
+        self._candidates = Candidates(game)
+        self._plant, self._simulate = plant.bind(game.rules), simulate.bind(game.rules)
+        needed = ((options.simulations or MAX_SIMULATIONS) + 2) * game.action_count
+        self._nodes = resident(min(needed, (options.memory << 20) // NODE.itemsize), NODE)
+        self._tree = np.zeros(1, TREE)
+        self._tree["capacity"], self._tree["action_count"] = len(self._nodes), game.action_count
+        self._tree["exploration"] = options.exploration
+
+    def think(self, turn: Turn) -> int:
+        limit = self.options.simulations or MAX_SIMULATIONS
+        budget = Budget(turn, bounded=not self.needs_clock, limit=limit)
+        actions = array("h", self._candidates(turn))
+        is_forced = len(actions) == 1 and self.needs_clock
+        view, rng = turn.observed, bytearray(turn.rng.randbytes(8))
+        self._plant(self._tree, self._nodes, actions, len(actions), rng)
+        done, best = 0, actions[0]
+        while count := budget.next_slice(done):
+            best = self._simulate(self._tree, self._nodes, view, count, rng)
+            turn.propose(best)
+            done += count
+            if is_forced and done >= _SIMULATIONS_FOR_A_VALUE:
+                break
+        [(nodes, depth, value)] = self._tree[["size", "depth", "value"]].tolist()
+        turn.note(depth=depth, nodes=nodes, simulations=done, value=round(value, 6))
+        return best

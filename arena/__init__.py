@@ -1,0 +1,33 @@
+"""A tournament platform for game-playing agents.
+
+>>> import arena
+>>> game = arena.load_game("isolation:rows=3,cols=4")
+>>> state = game.start()
+>>> state.play("a1")
+>>> arena.load_agent("alphabeta:depth=2", game).choose(state.turn()) in state.legal_actions()
+True
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that `arena --help` imports next to nothing.
+_PUBLIC = {
+    "InputError": "gamekit.errors",
+    "IllegalActionError": "gamekit.errors",
+    "load_game": "arena.catalog",
+    "load_agent": "arena.catalog",
+    "Config": "arena.config",
+    "run_tournament": "arena.tournament",
+    "open_run": "arena.store",
+    "replay": "arena.play.referee",
+}
+__all__ = list(_PUBLIC)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _PUBLIC:
+        raise AttributeError(f"module 'arena' has no attribute '{name}'")
+    return getattr(importlib.import_module(_PUBLIC[name]), name)

@@ -1,0 +1,45 @@
+"""The `arena` command. Each subcommand imports what it needs when it runs, to keep help fast."""
+
+import os
+import sqlite3
+import sys
+from typing import NoReturn
+
+import click
+
+import arena
+from arena.cli import export, listing, play
+from arena.cli.terminal import printable
+from gamekit.errors import InputError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(arena.__version__, prog_name="arena")
+def cli() -> None:
+    """Timed tournaments for game-playing agents. Try `arena play`."""
+
+
+for command in (play.play, listing.list_, export.export):
+    cli.add_command(command)
+
+
+def main() -> None:
+    """Run a command, and show whatever a user can mend as one message."""
+    try:
+        sys.exit(cli.main(prog_name="arena", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except InputError as error:
+        _fail(str(error), 2)
+    except click.Abort:
+        _fail("interrupted.", 130)
+    except BrokenPipeError:
+        os._exit(141)  # the reader has all that it wants, as with `| head`
+    except (OSError, sqlite3.Error) as error:
+        _fail(f"{error}.", 1)
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(status)

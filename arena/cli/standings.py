@@ -1,0 +1,98 @@
+"""Standings and the cross table in a terminal."""
+
+from collections.abc import Callable, Iterator
+
+import msgspec
+from rich import box
+from rich.table import Column, Table
+from rich.text import Text
+
+from arena.cli.terminal import console, printable, write_out
+from arena.stats.standings import Standing, Standings
+
+MAX_CROSS_TABLE = 16
+
+# A column is left out when it is empty for everyone.
+_COLUMNS: dict[str, Callable[[Standing], str]] = {
+    "Match": lambda row: "" if row.match_points is None else f"{row.match_points:g}",
+    "Games": lambda row: f"{row.games:,}",
+    "W-D-L": lambda row: f"{row.wins}-{row.draws}-{row.losses}",
+    "Score": lambda row: "" if row.points is not None else f"{row.score:.1%}",
+    "Points": lambda row: (
+        ""
+        if row.points is None
+        else f"{row.points:.1f} ({row.points_low:.1f}..{row.points_high:.1f})"
+    ),
+    "Elo": lambda row: str(row.elo),
+    "95%": lambda row: f"{row.elo_low}..{row.elo_high}",
+    "Rank": lambda row: "-".join(map(str, sorted({row.rank_best, row.rank_worst}))),
+    "ms/move": lambda row: f"{row.mean_cpu * 1000:.1f}",
+    "Forfeits": lambda row: ", ".join(f"{n} {kind}" for kind, n in row.forfeits.items() if n),
+    "Corrected": lambda row: str(row.corrections or ""),
+}
+
+
+def show_standings(standings: Standings, *, as_json: bool = False) -> None:
+    if as_json:
+        write_out([msgspec.json.encode(standings).decode(), "\n"])
+        return
+    out = console()
+    out.print(_standings_table(standings.standings))
+    if 1 < len(standings.standings) <= MAX_CROSS_TABLE:
+        out.print(_cross_table(standings))
+    for line in _remarks(standings):
+        out.print(printable(line), soft_wrap=True)
+
+
+def _table(*headers: str) -> Table:
+    columns = [Column(header, justify="right", overflow="fold") for header in headers]
+    name = Column("Entrant", overflow="fold")
+    return Table(
+        Column("#", justify="right"), name, *columns, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0)
+    )
+
+
+def _standings_table(rows: list[Standing]) -> Table:
+    shown = {header: cell for header, cell in _COLUMNS.items() if any(map(cell, rows))}
+    table = _table(*shown)
+    for place, row in enumerate(rows, 1):
+        name = row.name + " (unconfined)" * row.unconfined
+        table.add_row(str(place), Text(name, "bold"), *(cell(row) for cell in shown.values()))
+    return table
+
+
+def _cross_table(standings: Standings) -> Table:
+    """Each row's results against each column, a draw counting a half."""
+    names = [row.name for row in standings.standings]
+    table = _table(*(f"v {place}" for place in range(1, len(names) + 1)))
+    for place, name in enumerate(names, 1):
+        cells = [_result(standings.cross_table[name].get(other)) for other in names]
+        table.add_row(str(place), Text(name, "bold"), *cells)
+    return table
+
+
+def _result(results: list[int] | None) -> Text:
+    if results is None:
+        return Text("·", "dim")
+    wins, draws, losses = results
+    style = "green" if wins > losses else "red" if wins < losses else ""
+    return Text(f"{wins}-{draws}-{losses}" if draws else f"{wins}-{losses}", style)
+
+
+def _remarks(standings: Standings) -> Iterator[str]:
+    rows = standings.standings
+    yield f"{standings.games:,} games, {standings.distinct_games:,} distinct, in {standings.run}"
+    groups = sorted({row.group for row in rows if row.games})
+    if len(groups) > 1:
+        parts = (", ".join(row.name for row in rows if row.group == group) for group in groups)
+        yield f"No games link these groups, so their ratings do not compare: {' | '.join(parts)}"
+    if test := standings.sprt:
+        verdict = {
+            "H1": "H1 accepted: the first entrant is stronger",
+            "H0": "H0 accepted: the first entrant is not stronger by the margin tested",
+            "continue": "no answer yet; raise --games to go on",
+        }[test.decision]
+        yield f"SPRT: {verdict}. LLR {test.llr:.2f} in ({test.lower:.2f}, {test.upper:.2f})."
+    if match := standings.match:
+        interval = f"{match.elo_low:+.0f}..{match.elo_high:+.0f}"
+        yield f"Its lead: {match.elo:+.0f} Elo ({interval}), LOS {match.los:.1%}."

@@ -1,0 +1,50 @@
+"""Writing to the terminal. Results go to standard output, and progress to standard error."""
+
+import contextlib
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that takes no text for markup, and cuts no table short in a file or pipe."""
+    from rich.console import Console
+
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_terminal else 10_000
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a bot's words cannot drive the terminal."""
+    return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in text)
+
+
+def write_out(pieces: Iterable[str]) -> None:
+    """Write a file's worth of text as UTF-8, with its line ends as they are."""
+    sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+    sys.stdout.buffer.flush()
+
+
+@contextlib.contextmanager
+def compile_notices() -> Iterator[None]:
+    """Say what is being compiled, if anything is."""
+    from gamekit.notices import compiling
+
+    names: list[str] = []
+
+    def announce(name: str) -> None:
+        lead = "Compiling (once; later runs start at once):" if not names else ""
+        names.append(name)
+        print(f"{lead} {name}", end="", file=sys.stderr, flush=True)
+
+    token = compiling.set(announce)
+    try:
+        yield
+    finally:
+        compiling.reset(token)
+        if names:
+            print(file=sys.stderr)

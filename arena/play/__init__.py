@@ -1,0 +1,1 @@
+"""Getting games played: who meets whom, from which start, on which core, under whose eye."""

@@ -1,0 +1,132 @@
+"""The referee: the only holder of a game's true state."""
+
+import datetime
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from arena.catalog import load_game
+from arena.entrants import Entrant
+from arena.play.seat import Forfeit, Reply, Request, Seat
+from arena.play.starts import Start
+from arena.seeds import derive
+from gamekit.errors import IllegalActionError
+from gamekit.game import Game
+from gamekit.records import Exit, GameRecord
+from gamekit.state import State
+
+_UNASKED = Reply(action=None, cpu=0.0, wall=0.0, notes={})
+
+
+class Referee:
+    """Plays one game. A bot's fault is a result, never an exception."""
+
+    def __init__(
+        self, game: Game, entrants: Sequence[Entrant], start: Start, chance_seed: int
+    ) -> None:
+        """`entrants` has one entry for each seat."""
+        self.game, self.entrants, self.start = game, entrants, start
+        self.state = game.start(**start.setup)
+        self._chance_seed = chance_seed
+        self._time_left = [e.clock.seconds if e.clock else math.inf for e in entrants]
+        self._plies: list[tuple[int, Reply]] = []
+        self._forfeits: dict[int, Forfeit] = {}  # by seat
+        self._exits: dict[int, int] = {}  # the ply at which each seat left
+
+    def play(self, game_id: int, openers: Sequence[Callable[[], Seat]]) -> GameRecord:
+        seats: dict[int, Seat] = {}
+        try:
+            for number, open_seat in enumerate(openers):
+                try:
+                    seats[number] = open_seat()
+                except Forfeit as forfeit:
+                    self._forfeits[number] = forfeit
+            for action in self.start.opening:
+                self._apply(action, _UNASKED)
+            while not self.state.is_over and not self._is_decided_by_forfeit():
+                self._take_turn(seats)
+        finally:
+            logs = {number: seat.close() for number, seat in seats.items()}
+        return self._record(game_id, [logs.get(seat, "") for seat in range(self.game.seats)])
+
+    def _take_turn(self, seats: dict[int, Seat]) -> None:
+        seat, ply = self.state.seat, len(self.state.history)
+        if self.state.is_chance:
+            self._apply(self.state.roll(derive(self._chance_seed, ply)), _UNASKED)
+        elif seat in self._forfeits:
+            self._exits[seat] = ply
+            self.state.retire()
+        else:
+            try:
+                self._ask(seat, seats[seat])
+            except Forfeit as forfeit:
+                self._forfeits[seat] = forfeit
+            except IllegalActionError as error:
+                self._forfeits[seat] = Forfeit("illegal", str(error))
+
+    def _ask(self, number: int, seat: Seat) -> None:
+        clock, left = self.entrants[number].clock, self._time_left[number]
+        increment = clock.increment if clock else None
+        reply = seat.move(Request(self.state.observed(number), self.state.history, left, increment))
+        is_late = reply.cpu > left
+        if is_late and reply.proposal is None:
+            raise Forfeit(
+                "timeout", f"used {reply.cpu * 1000:.1f} ms with {left * 1000:.1f} ms left"
+            )
+        self._apply(reply.proposal if is_late else reply.action, reply)
+        if clock:
+            self._time_left[number] = clock.after_move(left, reply.cpu)
+
+    def _apply(self, action: Any, reply: Reply) -> None:
+        mover = self.state.seat
+        self.state.play(action)
+        self._plies.append((mover, reply))
+
+    def _is_decided_by_forfeit(self) -> bool:
+        return bool(self._forfeits) and len(self._teams_left()) < 2
+
+    def _teams_left(self) -> set[int]:
+        return set(self.game.teams) - {self.game.teams[seat] for seat in self._forfeits}
+
+    def _record(self, game_id: int, logs: list[str]) -> GameRecord:
+        earned = self.state.scores() if self.state.is_over else [1.0] * self.game.seats
+        teams_left = self._teams_left()
+        exits = [
+            Exit(seat, self._exits.get(seat, len(self._plies)), forfeit.kind, forfeit.reason)
+            for seat, forfeit in self._forfeits.items()
+        ]
+        return GameRecord(
+            id=game_id,
+            game=self.game.spec,
+            seats=[entrant.name for entrant in self.entrants],
+            start=self.start.setup,
+            actions=self.state.history,
+            scores=[
+                score if team in teams_left else 0.0
+                for score, team in zip(earned, self.game.teams, strict=True)
+            ],
+            ending=exits[0].kind if exits else "rules",
+            exits=exits,
+            opening_plies=len(self.start.opening),
+            movers=[mover for mover, _ in self._plies],
+            cpu=[round(reply.cpu, 6) for _, reply in self._plies],
+            wall=[round(reply.wall, 6) for _, reply in self._plies],
+            notes=[reply.notes for _, reply in self._plies],
+            logs=logs,
+            rules_version=self.game.version,
+            versions=[entrant.version for entrant in self.entrants],
+            finished=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        )
+
+
+def replay(record: GameRecord) -> Iterator[State]:
+    """The position before each action of a stored game, and the one after the last."""
+    game = load_game(record.game)
+    state = game.start(**record.start)
+    exits = {(gone.ply, gone.seat) for gone in record.exits} if max(game.teams) > 1 else set()
+    for action in [*record.actions, None]:
+        while (len(state.history), state.seat) in exits:
+            state.retire()
+        yield state.copy()
+        if action is not None:
+            state.play(action)

@@ -1,0 +1,99 @@
+"""Where each round's games start: a deal or puzzle, and an opening."""
+
+import itertools
+import random
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from arena.seeds import derive
+from gamekit.errors import InputError
+from gamekit.files import read_text
+
+if TYPE_CHECKING:
+    from gamekit.game import Game
+
+MAX_BOOK_BYTES = 16 << 20
+_TRIES_FOR_A_NEW_OPENING = 50
+_OPENINGS_REMEMBERED = 100_000
+
+
+class Start(msgspec.Struct, frozen=True):
+    setup: dict[str, Any]
+    """The arguments of `Game.start`."""
+    opening: list[int]
+
+
+def draw_starts(game: "Game", seed: int, plies: int, listed: list[Start]) -> Iterator[Start]:
+    """One start for each round, without end. An opening recurs only once new ones are rare."""
+    used: set[int] = set()
+    if any(start.opening for start in listed):
+        listed = random.Random(derive(seed, "book")).sample(listed, len(listed))
+    for number in itertools.count():
+        if listed:
+            base = listed[number % len(listed)]
+        else:
+            deal_seed = derive(seed, "deal", number)
+            base = Start(game.setup_of(game.start(deal_seed)) or {"seed": deal_seed}, [])
+        if plies == 0:
+            yield base
+            continue
+        rng = random.Random(derive(seed, "opening", number))
+        start = None
+        for _ in range(_TRIES_FOR_A_NEW_OPENING):
+            opening, position = _extend(game, base, plies, rng)
+            if position is not None:
+                start = Start(base.setup, opening)
+                if position not in used:
+                    used.add(position)
+                    break
+        else:
+            used.clear()
+        if start is None:
+            raise InputError(
+                f"{plies} random plies end a game of {game.spec}. Lower --opening-plies."
+            )
+        if len(used) > _OPENINGS_REMEMBERED:
+            used.clear()
+        yield start
+
+
+def _extend(
+    game: "Game", base: Start, plies: int, rng: random.Random
+) -> tuple[list[int], int | None]:
+    """Add random plies to a start, and hash the position. None means that the game has ended."""
+    state = game.start(**base.setup)
+    for action in base.opening:
+        state.play(action)
+    for _ in range(plies):
+        if not (actions := game.opening_actions(state)):
+            return state.history, None
+        state.play(rng.choice(actions))
+        while state.is_chance:
+            state.play(state.roll(rng.getrandbits(64)))
+    return state.history, None if state.is_over else hash(bytes(state.data))
+
+
+def read_book(path: Path, game: "Game") -> list[Start]:
+    """Read one opening a line, as names of actions. `#` starts a comment."""
+    if game.setup_of(game.start(0)):
+        raise InputError(f"{game.name} starts differently in each game, so it takes no book.")
+    starts = []
+    for number, line in enumerate(read_text(path, MAX_BOOK_BYTES).split("\n"), 1):
+        state = game.start(0)
+        try:
+            for name in re.findall(r"""[^\s,;|"']+""", line.partition("#")[0]):
+                if not re.fullmatch(r"\d+\.", name):  # a move number
+                    state.play(name)
+        except InputError as error:
+            raise InputError(f"{path}, line {number}: {error}") from None
+        if state.is_over:
+            raise InputError(f"{path}, line {number}: this opening ends the game.")
+        if state.history:
+            starts.append(Start({"seed": 0}, state.history))
+    if not starts:
+        raise InputError(f"{path} holds no openings. Write one a line, such as: d4 c2")
+    return starts

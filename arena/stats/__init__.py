@@ -1,0 +1,1 @@
+"""From finished games to standings: results, ratings and the sequential test."""

@@ -1,0 +1,118 @@
+"""Running totals for one table, so that standings never need to read the games again."""
+
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from gamekit.records import FAULTS, GameRecord
+
+if TYPE_CHECKING:
+    from gamekit.game import Game
+
+_LEVEL = 1e-9  # scores are sums of fractions, so equal ones may differ by this
+
+
+class Totals(msgspec.Struct, omit_defaults=True):
+    """One entrant's sums."""
+
+    games: int = 0
+    score: float = 0.0
+    sets: int = 0
+    squares: float = 0.0
+    """The sum of the squared mean scores of the sets."""
+    moves: int = 0
+    cpu: float = 0.0
+    slowest: float = 0.0
+    corrections: int = 0
+    forfeits: dict[str, int] = {}
+
+    def add(self, other: "Totals") -> None:
+        for name in ("games", "score", "sets", "squares", "moves", "cpu", "corrections"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.slowest = max(self.slowest, other.slowest)
+        for kind, count in other.forfeits.items():
+            self.forfeits[kind] = self.forfeits.get(kind, 0) + count
+
+
+class Meeting(msgspec.Struct, frozen=True, array_like=True):
+    """How one set went between two entrants, as the first saw it."""
+
+    first: int
+    second: int
+    wins: int
+    draws: int
+    losses: int
+
+    @property
+    def share(self) -> float:
+        return (self.wins + self.draws / 2) / (self.wins + self.draws + self.losses)
+
+
+class Tally(msgspec.Struct):
+    first_id: int
+    """The id of the table's first game, which is also the table's own."""
+    entrants: list[int]
+    sets: int = 0
+    totals: dict[int, Totals] = {}
+    meetings: list[tuple[Meeting, int]] = []
+    """Each way that a set went, and how often."""
+
+    def add_set(self, game: "Game", records: list[GameRecord], seatings: list[list[int]]) -> None:
+        """Count a complete set. `seatings[i]` holds the entrant of each team in `records[i]`."""
+        played: dict[int, list[Totals]] = {entrant: [] for entrant in self.entrants}
+        for record, seating in zip(records, seatings, strict=True):
+            for team, entrant in enumerate(seating):
+                played[entrant].append(_totals_of(game, record, team))
+        for entrant, games in played.items():
+            totals = self.totals.setdefault(entrant, Totals())
+            for one in games:
+                totals.add(one)
+            totals.sets += 1
+            totals.squares += (sum(one.score for one in games) / len(games)) ** 2
+        counts = dict(self.meetings)
+        for first, second in itertools.combinations(self.entrants, 2):
+            signs = list(_results(game, played[first], played[second]))
+            meeting = Meeting(first, second, signs.count(1), signs.count(0), signs.count(-1))
+            counts[meeting] = counts.get(meeting, 0) + 1
+        self.meetings = list(counts.items())
+        self.sets += 1
+
+    def share(self) -> float:
+        """The first entrant's share of the results, at a table of two."""
+        return sum(meeting.share * count for meeting, count in self.meetings) / self.sets
+
+    def outcome_counts(self) -> list[int]:
+        """How many sets gave the first of two entrants 0, ¼, ½, ¾ and all of the results."""
+        counts = [0] * 5
+        for meeting, count in self.meetings:
+            counts[round(4 * meeting.share)] += count
+        return counts
+
+
+def _totals_of(game: "Game", record: GameRecord, team: int) -> Totals:
+    seats = [seat for seat, other in enumerate(game.teams) if other == team]
+    plies = range(record.opening_plies, len(record.actions))
+    own = [ply for ply in plies if record.movers[ply] in seats]
+    cpu = [record.cpu[ply] for ply in own]
+    faults = [gone.kind for gone in record.exits if gone.seat in seats and gone.kind in FAULTS]
+    return Totals(
+        games=1,
+        score=record.scores[seats[0]],
+        moves=len(own),
+        cpu=sum(cpu),
+        slowest=max(cpu, default=0.0),
+        corrections=sum("corrected" in record.notes[ply] for ply in own),
+        forfeits=dict.fromkeys(faults[:1], 1),
+    )
+
+
+def _results(game: "Game", ours: list[Totals], theirs: list[Totals]) -> Iterator[int]:
+    """1, 0 or -1 for each game of a set."""
+    leads = [we.score - they.score for we, they in zip(ours, theirs, strict=True)]
+    if game.results_by == "deal":
+        leads = [sum(leads)] * len(leads)
+    elif game.results_by == "race" and ours[0].score == theirs[0].score == 1:
+        leads = [theirs[0].cpu - ours[0].cpu]
+    return ((lead > _LEVEL) - (lead < -_LEVEL) for lead in leads)

@@ -1,0 +1,67 @@
+"""Config files, read into typed structs with errors that name the key."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import inspect
+
+from arena.home import CONFIGS
+from gamekit.errors import InputError, unknown
+from gamekit.files import read_text
+from gamekit.options import describe_type
+
+Struct = TypeVar("Struct", bound=msgspec.Struct)
+MAX_CONFIG_BYTES = 1 << 20
+
+
+def bundled(folder: str = "") -> dict[str, Path]:
+    return {path.stem: path for path in sorted((CONFIGS / folder).glob("*.toml"))}
+
+
+def read_toml(name: str, schema: type[Struct], folder: str = "") -> tuple[Struct, Path]:
+    """Read the file `name`, or else the config of that name that is bundled under `folder`."""
+    path = Path(name)
+    if not path.is_file():
+        if path.stem not in bundled(folder) or path.parent not in (Path(), Path("configs", folder)):
+            names = ", ".join(f"{stem}.toml" for stem in bundled(folder))
+            raise InputError(f"there is no file {name}. The bundled configs are: {names}.")
+        path = bundled(folder)[path.stem]
+    text = read_text(path, MAX_CONFIG_BYTES)
+    try:
+        return convert(tomllib.loads(text), schema), path
+    except (tomllib.TOMLDecodeError, InputError) as error:
+        raise InputError(f"{name}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{name}: its lists are nested too deeply.") from None
+
+
+def convert(table: dict[str, Any], schema: type[Struct]) -> Struct:
+    """Check a table's keys and values one by one. Keys may differ in case, and in - for _."""
+    fields = {field.name: field for field in msgspec.structs.fields(schema)}
+    values = {}
+    for typed, value in table.items():
+        key = typed.lower().replace("-", "_")
+        if key not in fields:
+            raise unknown("key", typed, fields)
+        if key in values:
+            raise InputError(f'the key "{key}" is given twice.')
+        values[key] = _convert_value(key, value, fields[key].type)
+    for key, field in fields.items():
+        if field.required and key not in values:
+            raise InputError(f'the key "{key}" is missing.')
+    return schema(**values)
+
+
+def _convert_value(key: str, value: Any, hint: Any) -> Any:
+    if isinstance(inspect.type_info(hint), inspect.StructType) and isinstance(value, dict):
+        return convert(value, hint)
+    if type(value) is int and hint == int | None:
+        return value  # a seed, which may be wider than the 64 bits that msgspec takes
+    try:
+        return msgspec.convert(value, hint, strict=False)
+    except msgspec.ValidationError:
+        shown = re.sub(r"^'(.*)'$", r'"\1"', f"{value!r:.80}")
+        raise InputError(f"{key} cannot be {shown}. It takes {describe_type(hint)}.") from None

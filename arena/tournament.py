@@ -1,0 +1,114 @@
+"""Running a tournament from its config to its standings."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from arena.catalog import load_game
+from arena.config import Config
+from arena.play.formats import Seating, Stages, stages
+from arena.play.starts import Start, draw_starts
+from arena.play.tables import Table, TableRunner
+from arena.play.venue import open_venue
+from arena.seeds import derive
+from arena.settings import Settings, differences, resolve_settings
+from arena.stats.standings import Standings, compute_standings
+from arena.stats.tally import Tally
+from arena.store import Store
+from gamekit.errors import InputError
+from gamekit.records import GameRecord
+
+
+class Progress:
+    """Is told how a tournament is going. This one does nothing with it."""
+
+    def started(self, settings: Settings, folder: Path) -> None:
+        """All is checked and compiled."""
+
+    def planned(self, games: int, stored: int) -> None:
+        """A stage adds `games` to the run, of which an earlier run has played `stored`."""
+
+    def finished(self, record: GameRecord) -> None:
+        """A game has been stored."""
+
+
+def run_tournament(config: Config, progress: Progress | None = None) -> Standings:
+    """Play what is missing of a tournament. A fault in `config` raises before any game."""
+    progress = progress or Progress()
+    with open_venue(config) as venue:
+        settings = resolve_settings(config)
+        game = load_game(settings.game)
+        plan = stages(settings, max(game.teams) + 1)
+        next(_starts(settings, stage=0))
+        venue.prepare(settings)
+        folder = config.path(config.out) if config.out else _new_folder(game.name)
+        with Store(folder, write=True) as store:
+            _begin_or_resume(store, settings, keep_seed=config.seed is None)
+            progress.started(settings, folder)
+            runner = TableRunner(store, settings, venue, progress.finished)
+            _play_stages(store, settings, plan, runner, progress)
+            return compute_standings(store)
+
+
+def _new_folder(game: str) -> Path:
+    stem = f"{game}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for number in itertools.count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir(parents=True)
+            break
+    return folder
+
+
+def _begin_or_resume(store: Store, settings: Settings, *, keep_seed: bool) -> None:
+    if stored := store.get("settings", Settings):
+        if keep_seed:
+            settings.seed = stored.seed
+        if changes := list(differences(stored, settings)):
+            raise InputError(
+                f"{store.folder} holds a different run: {'; '.join(changes)}. "
+                "Give the same settings to resume it, or another --out."
+            )
+    with store.transaction():
+        store.put("settings", settings)
+
+
+def _play_stages(
+    store: Store, settings: Settings, plan: Stages, runner: TableRunner, progress: Progress
+) -> None:
+    stored = {tally.first_id: tally for tally in store.tallies()}
+    seatings, first_id = next(plan), 1
+    for stage in itertools.count():
+        tables = _lay_tables(seatings, first_id, stored, _starts(settings, stage))
+        games = runner.sets * tables[0].stride
+        progress.planned(games, store.count_games([table.tally.first_id for table in tables])[0])
+        runner.play(tables)
+        first_id += games
+        try:
+            seatings = plan.send([table.tally.share() for table in tables])
+        except StopIteration as end:
+            with store.transaction():
+                store.put("match_points", end.value)
+            return
+
+
+def _lay_tables(
+    seatings: list[Seating], first_id: int, stored: dict[int, Tally], starts: Iterator[Start]
+) -> list[Table]:
+    """Every table plays the same starts. Ids go round by round, so more games only add ids."""
+    size = len(seatings[0])
+    stride = size * len(seatings)
+    ids = range(first_id, first_id + stride, size)
+    return [
+        Table(stored.get(table_id) or Tally(table_id, list(seating)), stride, shared)
+        for table_id, seating, shared in zip(
+            ids, seatings, itertools.tee(starts, len(ids)), strict=True
+        )
+    ]
+
+
+def _starts(settings: Settings, stage: int) -> Iterator[Start]:
+    seed = derive(int(settings.seed), "stage", stage)
+    return draw_starts(load_game(settings.game), seed, settings.opening_plies, settings.starts)

@@ -1,0 +1,25 @@
+"""Errors that a user can mend, and that are therefore shown without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Something that the user supplied is wrong. The message names the cause and the way out."""
+
+
+class IllegalActionError(InputError):
+    """The rules do not allow the action here."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
+    """Build the error for a name that is not among `choices`.
+
+    >>> print(unknown("piece", "quen", ["knight", "queen"]))
+    unknown piece "quen". Did you mean "queen"? Choose from: knight, queen.
+    """
+    names = list(choices)
+    close = difflib.get_close_matches(name.lower(), names, n=1)
+    hint = f' Did you mean "{close[0]}"?' if close else ""
+    valid = f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+    return InputError(f'unknown {kind} "{name}".{hint} {valid}')

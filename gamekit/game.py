@@ -1,0 +1,132 @@
+"""A game as Python sees it: options, names, views and drawings around the compiled rules."""
+
+import functools
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from gamekit.calls import Calls
+from gamekit.errors import IllegalActionError, InputError, unknown
+from gamekit.jit import new_rng
+from gamekit.options import Options
+from gamekit.records import GameRecord
+from gamekit.rules import Rules
+from gamekit.state import State
+
+
+class Game:
+    """One variant of a game. It is immutable, and serves any number of states.
+
+    A subclass passes its rules and action names to `__init__`. The first line of its docstring is
+    what `arena list` shows.
+    """
+
+    name: ClassVar[str]
+    Options: ClassVar[Any] = Options
+    version: ClassVar[int] = 1
+    """Raised whenever a change to the rules can alter the outcome of a stored game."""
+    heuristics: ClassVar[tuple[str, ...]] = ("default",)
+    """The names of the kinds that `Rules.heuristic` knows, the default first."""
+    opening_plies: ClassVar[int] = 0
+    """How many random plies start a tournament game by default."""
+    results_by: ClassVar[Literal["game", "deal", "race"]] = "game"
+    """What decides a win: each game's scores; their sum over the tables of one deal; or, with one
+    seat, the score and then the time taken on one puzzle, which has a single clock."""
+    points: int | None = None
+    """How many points a score of 1 stands for, where players count in points."""
+    writers: ClassVar[Mapping[str, Callable[[Any, GameRecord], str]]] = {}
+    """The field's own record formats, by their names in `arena export`."""
+
+    def __init__(
+        self, options: Any, rules: Rules, action_names: Sequence[str], typical_plies: int
+    ) -> None:
+        self.options = options
+        self.rules = rules
+        self.action_names = tuple(action_names)
+        self.typical_plies = typical_plies
+        self.spec = f"{self.name}:{options}".removesuffix(":")
+        self.seats = rules.seats
+        self.action_count = len(self.action_names)
+        self._actions = {name.lower(): action for action, name in enumerate(self.action_names)}
+
+    def __repr__(self) -> str:
+        return f"<Game {self.spec}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.options,)
+
+    @functools.cached_property
+    def calls(self) -> Calls:
+        return Calls(self.rules)
+
+    @functools.cached_property
+    def teams(self) -> tuple[int, ...]:
+        """Each seat's team."""
+        return tuple(map(self.calls.team, range(self.seats)))
+
+    @functools.cached_property
+    def symmetries(self) -> np.ndarray:
+        """[symmetry, action]: renamings of the actions that leave the game as it is."""
+        return np.arange(self.action_count)[None]
+
+    def start(self, seed: int | None = None, **setup: Any) -> State:
+        """A new game: dealt from `seed`, or laid out as `setup` (a deal, a puzzle) says."""
+        data = bytearray(self.rules.state_layout.itemsize)
+        if setup:
+            self.lay_out(data, **setup)
+        else:
+            self.calls.start(data, new_rng(seed))
+        return State(self, data)
+
+    def lay_out(self, data: bytearray, **setup: Any) -> None:
+        """Write the start that `setup` describes into an empty state record."""
+        raise InputError(f"{self.name} has one start, and takes no {' or '.join(setup)}.")
+
+    def setup_of(self, state: State) -> dict[str, Any]:
+        """The arguments with which `start` gives this new game again; none if a seed must do."""
+        return {}
+
+    def read_setups(self, path: Path) -> list[dict[str, Any]]:
+        """Read a file of puzzles as arguments for `start`."""
+        raise InputError(f"{self.name} is not played on puzzles.")
+
+    def opening_actions(self, state: State) -> list[int]:
+        """The actions from which a random opening may choose."""
+        return state.legal_actions()
+
+    def action_name(self, action: int) -> str:
+        if not 0 <= operator.index(action) < self.action_count:
+            raise IllegalActionError(
+                f"{self.spec} has no action {action}: they run from 0 to {self.action_count - 1}."
+            )
+        return self.action_names[action]
+
+    def parse_action(self, name: str) -> int:
+        try:
+            return self._actions[name.strip().lower()]
+        except KeyError:
+            first, last = self.action_names[0], self.action_names[-1]
+            raise IllegalActionError(
+                f'{self.spec} has no action "{name[:40]}": they run from {first} to {last}.'
+            ) from None
+
+    def heuristic_kind(self, name: str | None) -> int:
+        """The number by which the rules know a heuristic."""
+        if name is not None and name.lower() not in self.heuristics:
+            raise unknown(f"{self.name} heuristic", name, self.heuristics)
+        return 0 if name is None else self.heuristics.index(name.lower())
+
+    def record(self, data: bytes | bytearray) -> Any:
+        """The fields of a state, by attribute. Writing to them changes `data`."""
+        return np.frombuffer(data, (np.record, self.rules.state_layout))[0]
+
+    def view(self, record: Any, seat: int) -> Any:
+        """A readable form of a state record that has been observed for `seat`."""
+        return record
+
+    def draw(self, view: Any) -> str:
+        """A view as lines of text for a terminal."""
+        return str(view)

@@ -1,0 +1,92 @@
+"""Sets of up to 64 small integers, held as the bits of one word."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.core.imputils import RefType, iternext_impl
+from numba.extending import lower_builtin, models, register_model
+
+from gamekit.jit.memory import primitive
+from gamekit.jit.objects import inline
+
+WORD = ir.IntType(64)
+
+
+@primitive
+def popcount(typing: Any, bits: Any) -> Any:
+    """The number of members."""
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
+
+
+@primitive
+def lowest(typing: Any, bits: Any) -> Any:
+    """The smallest member, or 64 if there is none."""
+    return types.int64(types.int64), lambda context, builder, _, args: _lowest(builder, args[0])
+
+
+def _lowest(builder: Any, bits: Any) -> Any:
+    return builder.cttz(bits, cgutils.false_bit)
+
+
+def _without_lowest(builder: Any, bits: Any) -> Any:
+    return builder.and_(bits, builder.sub(bits, WORD(1)))
+
+
+@primitive
+def nth_member(typing: Any, bits: Any, rank: Any) -> Any:
+    """The member that has `rank` smaller ones."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits, rank = args
+        if "+bmi2" in context.codegen().magic_tuple()[2]:
+            kind = ir.FunctionType(WORD, [WORD, WORD])
+            deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+            return _lowest(builder, builder.call(deposit, [builder.shl(WORD(1), rank), bits]))
+        rest = cgutils.alloca_once_value(builder, bits)
+        with cgutils.for_range(builder, rank):
+            builder.store(_without_lowest(builder, builder.load(rest)), rest)
+        return _lowest(builder, builder.load(rest))
+
+    return types.int64(types.int64, types.int64), emit
+
+
+class _Members(types.SimpleIteratorType):
+    def __init__(self) -> None:
+        super().__init__("Members", types.int64)
+
+
+@register_model(_Members)
+class _MembersModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: _Members) -> None:
+        super().__init__(manager, kind, WORD.as_pointer())
+
+
+@primitive
+def members(typing: Any, bits: Any) -> Any:
+    """Iterate over the members, smallest first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return cgutils.alloca_once_value(builder, args[0])
+
+    return _Members()(types.int64), emit
+
+
+@lower_builtin("iternext", _Members)
+@iternext_impl(RefType.UNTRACKED)
+def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: Any) -> None:
+    bits = builder.load(args[0])
+    result.set_valid(cgutils.is_not_null(builder, bits))
+    result.yield_(_lowest(builder, bits))
+    builder.store(_without_lowest(builder, bits), args[0])
+
+
+@inline
+def mix(word: int) -> int:
+    """Scramble a word so that each bit depends on all: the finaliser of SplitMix64."""
+    x = np.uint64(word)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64(x ^ (x >> np.uint64(31)))  # type: ignore[return-value]

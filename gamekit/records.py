@@ -1,0 +1,46 @@
+"""The record of one finished game, as it is stored and exported."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Fault = Literal["timeout", "crash", "illegal", "memory"]
+Ending = Literal["rules", "resign", Fault]
+FAULTS: tuple[Fault, ...] = ("timeout", "crash", "illegal", "memory")
+
+
+class Exit(msgspec.Struct, frozen=True):
+    """A seat that left the game before its end."""
+
+    seat: int
+    ply: int  # the number of actions played before
+    kind: Ending
+    reason: str
+
+    @property
+    def summary(self) -> str:
+        """The reason in one line: of a traceback, the last."""
+        return self.reason.strip().rpartition("\n")[2][:300]
+
+
+class GameRecord(msgspec.Struct, kw_only=True):
+    id: int
+    game: str  # the game's spec
+    seats: list[str]  # [seat] the entrant's label
+    start: dict[str, Any]  # the arguments of `Game.start`: a deal, a puzzle or a seed
+    actions: list[int]  # [ply] the opening included
+    scores: list[float]  # [seat]
+    ending: Ending
+    exits: list[Exit] = []
+    opening_plies: int = 0
+    movers: list[int] = []  # [ply] the seat, or CHANCE
+    cpu: list[float] = []  # [ply] seconds
+    wall: list[float] = []  # [ply] seconds
+    notes: list[dict[str, Any]] = []  # [ply] what the mover passed to `turn.note`
+    logs: list[str] = []  # [seat] the end of what a bot printed
+    rules_version: int = 1
+    versions: list[str] = []  # [seat] the version of the bot
+    finished: str = ""  # ISO 8601, UTC
+
+    def cpu_of(self, seat: int) -> float:
+        return sum(cpu for mover, cpu in zip(self.movers, self.cpu, strict=True) if mover == seat)

@@ -1,0 +1,141 @@
+"""The compiled core of a game: the one interface that every search and the referee play through."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from gamekit.jit import (
+    Compiled,
+    Constant,
+    Position,
+    Rng,
+    RowType,
+    below,
+    mix,
+    scratch,
+    uniform,
+    words_of,
+)
+from gamekit.seats import CHANCE, MAX_SEATS, OVER
+
+Actions = Annotated[Any, RowType(np.int16)]
+Scores = Annotated[Any, RowType(np.float64)]
+
+
+class Rules(Compiled):
+    """Unchecked rules over a fixed-size state record.
+
+    A game must supply `start`, `legal`, `apply` and `scores`. All else has a default.
+    """
+
+    seats: Constant[int]
+    max_legal: Constant[int]
+    """An upper bound on the number of legal actions in any state."""
+    hidden: Constant[bool] = False
+    """Whether a seat's view lacks part of the state that bears on play."""
+    chance: Constant[bool] = False
+    """Whether `seat` can be `CHANCE`."""
+
+    def start(self, state: Position, rng: Rng) -> None:
+        """Set up a new game in a record that is all zeros."""
+        raise NotImplementedError
+
+    def legal(self, state: Position, out: Actions) -> int:
+        """Write the legal actions in ascending order and count them. The game is not over."""
+        raise NotImplementedError
+
+    def apply(self, state: Position, action: int) -> None:
+        """Play a legal action in place."""
+        raise NotImplementedError
+
+    def scores(self, state: Position, out: Scores) -> None:
+        """Write each seat's score, from 0 to 1. The game is over."""
+        raise NotImplementedError
+
+    def seat(self, state: Position) -> int:
+        """The seat to move, `CHANCE` or `OVER`."""
+        return state.seat
+
+    def team(self, seat: int) -> int:
+        """Seats of one team get one score. Teams are numbered from 0 in the order of the seats."""
+        return seat
+
+    def observe(self, state: Position, seat: int) -> None:
+        """Erase what `seat` does not know. On its turn, `legal` must still give the same answer."""
+
+    def sample(self, state: Position, rng: Rng) -> None:
+        """Turn an observed state into one whole world that agrees with it."""
+
+    def retire(self, state: Position, seat: int) -> None:
+        """Take the seat to move out of play. Only games with three teams or more need this."""
+
+    def chance_weight(self, state: Position, action: int) -> float:
+        """How likely `action` is at a chance node, relative to the other legal ones."""
+        return 1.0
+
+    def is_legal(self, state: Position, action: int) -> bool:
+        """Whether `legal` would list `action`, which is one of the game's action numbers."""
+        actions = scratch(np.int16, self.max_legal)
+        found = False
+        for i in range(self.legal(state, actions)):
+            found |= actions[i] == action
+        return found
+
+    def may_end(self, state: Position, action: int) -> bool:
+        """False if `action` cannot end the game, which spares searches from trying it."""
+        return True
+
+    def heuristic(self, state: Position, seat: int, kind: int) -> float:
+        """Estimate the final score of `seat`. Exactly 0 or 1 claims that the score is certain.
+
+        `kind` indexes `Game.heuristics`.
+        """
+        return 0.5
+
+    def priority(self, state: Position, action: int) -> int:
+        """Searches try actions of higher priority first. The range is 0 to 1023."""
+        return 0
+
+    def key(self, state: Position) -> int:
+        """A hash that is equal for states with the same future."""
+        words = words_of(state)
+        key = 0
+        for i in range(len(words)):
+            key = mix(key ^ words[i])
+        return key
+
+    def playout_action(self, state: Position, rng: Rng) -> int:
+        """The action that a light playout takes for the seat to move."""
+        actions = scratch(np.int16, self.max_legal)
+        return actions[below(rng, self.legal(state, actions))]
+
+    def playout(self, state: Position, rng: Rng, out: Scores) -> None:
+        """Play lightly to the end and write the scores. The state is of no use afterwards."""
+        while self.seat(state) != OVER:
+            if self.is_chance(state):
+                self.apply(state, self.roll(state, rng))
+            else:
+                self.apply(state, self.playout_action(state, rng))
+        self.scores(state, out)
+
+    # The rest is derived from the above, for the use of searches.
+
+    def is_chance(self, state: Position) -> bool:
+        return self.chance and self.seat(state) == CHANCE
+
+    def score(self, state: Position, seat: int) -> float:
+        """One seat's score in a finished game."""
+        scores = scratch(np.float64, MAX_SEATS)
+        self.scores(state, scores)
+        return scores[seat]
+
+    def roll(self, state: Position, rng: Rng) -> int:
+        """Draw the action of a chance node."""
+        actions = scratch(np.int16, self.max_legal)
+        drawn, total = 0, 0.0
+        for i in range(self.legal(state, actions)):
+            weight = self.chance_weight(state, actions[i])
+            total += weight
+            if uniform(rng) * total < weight:
+                drawn = actions[i]
+        return drawn

@@ -1,0 +1,169 @@
+"""A position with a checked interface, over the unchecked compiled rules."""
+
+import math
+import operator
+import random
+from array import array
+from typing import TYPE_CHECKING, Any, SupportsIndex
+
+from gamekit.calls import REFUSED
+from gamekit.errors import IllegalActionError, InputError
+from gamekit.jit import new_rng
+from gamekit.seats import CHANCE, OVER
+
+if TYPE_CHECKING:
+    from gamekit.game import Game
+    from gamekit.turn import Turn
+
+_NAMES_IN_AN_ERROR = 40
+_PLAYOUTS_BETWEEN_SIGNALS = 2048
+_MAX_PERFT_DEPTH = 1000
+
+
+class State:
+    """One whole position, hidden cards included. `Game.start` makes one."""
+
+    __slots__ = ("_calls", "data", "game", "history", "seat")
+
+    def __init__(self, game: "Game", data: bytearray, history: list[int] | None = None) -> None:
+        self.game = game
+        self.data = data
+        """The state record's bytes, as kernels take them."""
+        self.history = history or []
+        """The actions played so far."""
+        self._calls = game.calls
+        self.seat = self._calls.seat(data)
+        """The seat to move, `CHANCE` or `OVER`."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return State, (self.game, self.data[:], self.history[:])
+
+    def __repr__(self) -> str:
+        return f"<State of {self.game.spec} after {len(self.history)} plies>"
+
+    def __str__(self) -> str:
+        return self.game.draw(self.view(max(self.seat, 0)))
+
+    @property
+    def is_over(self) -> bool:
+        return self.seat == OVER
+
+    @property
+    def is_chance(self) -> bool:
+        return self.seat == CHANCE
+
+    def copy(self) -> "State":
+        return State(self.game, self.data[:], self.history[:])
+
+    def legal_actions(self) -> list[int]:
+        """The legal actions in ascending order; none once the game is over."""
+        calls = self._calls
+        actions = calls.no_actions[:]
+        return actions[: calls.legal(self.data, actions)].tolist()
+
+    def play(self, action: SupportsIndex | str) -> None:
+        """Play an action, given by number or by name."""
+        number = action if type(action) is int else self._number(action)
+        known = 0 <= number < self.game.action_count
+        seat = self._calls.play(self.data, number) if known else REFUSED
+        if seat == REFUSED:
+            raise self._refusal(number)
+        self.seat = seat
+        self.history.append(number)
+
+    def roll(self, seed: int | None = None) -> int:
+        """Draw, without playing it, the action of a chance node."""
+        if not self.is_chance:
+            raise InputError("it is not chance's turn.")
+        return self._calls.roll(self.data, new_rng(seed))
+
+    def retire(self) -> None:
+        """Take the seat to move out of a game with three teams or more; the others play on."""
+        if self.seat < 0 or max(self.game.teams) < 2:
+            raise InputError("only the seat to move in a game of three teams or more can retire.")
+        self._calls.retire(self.data, self.seat)
+        self.seat = self._calls.seat(self.data)
+
+    def scores(self) -> list[float]:
+        """Each seat's score, from 0 to 1."""
+        if not self.is_over:
+            raise InputError("the game is not over, so it has no scores yet.")
+        scores = array("d", [0]) * self.game.seats
+        self._calls.scores(self.data, scores)
+        return scores.tolist()
+
+    def heuristic(self, seat: int, name: str | None = None) -> float:
+        """The game's estimate of a seat's final score, or the score itself at the end."""
+        kind = self.game.heuristic_kind(name)
+        if self.is_over:
+            return self.scores()[self._checked(seat)]
+        return self._calls.heuristic(self.data, self._checked(seat), kind)
+
+    def observed(self, seat: int) -> bytearray:
+        """The state record without what `seat` does not know."""
+        data = self.data[:]
+        self._calls.observe(data, self._checked(seat))
+        return data
+
+    def view(self, seat: int) -> Any:
+        """What `seat` knows, in the game's readable form."""
+        return self.game.view(self.game.record(self.observed(seat)), seat)
+
+    def turn(self, seconds: float = math.inf, seed: int | None = None) -> "Turn":
+        """What an agent in the seat to move receives. Its clock starts now."""
+        from gamekit.turn import Turn  # noqa: PLC0415 (a turn samples states)
+
+        if self.seat < 0:
+            raise InputError("the game is over." if self.is_over else "it is chance's turn.")
+        return Turn(self.game, self.observed(self.seat), self.history, random.Random(seed), seconds)
+
+    def playouts(self, count: int, seed: int | None = None) -> list[float]:
+        """Each seat's mean score over `count` light playouts.
+
+        Without a seed, one is drawn from Python's `random`.
+        """
+        if count < 1:
+            raise InputError(f"cannot average over {count} playouts.")
+        rng = new_rng(random.getrandbits(64) if seed is None else seed)
+        totals = array("d", [0]) * self.game.seats
+        for done in range(0, count, _PLAYOUTS_BETWEEN_SIGNALS):
+            batch = min(count - done, _PLAYOUTS_BETWEEN_SIGNALS)
+            self._calls.playouts(self.data, batch, rng, totals)
+        return [total / count for total in totals]
+
+    def perft(self, depth: int) -> int:
+        """The number of action sequences of exactly `depth` plies."""
+        if not 0 <= depth <= _MAX_PERFT_DEPTH:
+            raise InputError(f"the depth cannot be {depth}. It takes 0 to {_MAX_PERFT_DEPTH}.")
+        if depth == 0:
+            return 1
+        return self._calls.perft(self.data * depth, self._calls.no_actions * (2 * depth), depth)
+
+    def _checked(self, seat: int) -> int:
+        if not 0 <= seat < self.game.seats:
+            raise InputError(f"there is no seat {seat}: they run from 0 to {self.game.seats - 1}.")
+        return seat
+
+    def _number(self, action: SupportsIndex | str) -> int:
+        if isinstance(action, str):
+            return self.game.parse_action(action)
+        if isinstance(action, bool) or not isinstance(action, SupportsIndex):
+            raise IllegalActionError(
+                f"{action!r:.60} is not an action: give its number or its name. {self._options()}"
+            )
+        return operator.index(action)
+
+    def _refusal(self, action: int) -> IllegalActionError:
+        known = 0 <= action < self.game.action_count
+        name = f"{self.game.action_name(action)} ({action})" if known else f"action {action}"
+        return IllegalActionError(
+            f"{name} is illegal after {len(self.history)} plies. {self._options()}"
+        )
+
+    def _options(self) -> str:
+        names = [self.game.action_name(action) for action in self.legal_actions()]
+        if not names:
+            return "The game is over."
+        more = len(names) - _NAMES_IN_AN_ERROR
+        rest = f" and {more} more" if more > 0 else ""
+        return f"Legal: {' '.join(names[:_NAMES_IN_AN_ERROR])}{rest}."

@@ -1,0 +1,81 @@
+"""Isolation's options, notation and view."""
+
+import functools
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta
+
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.grid import board_symmetries, draw_board
+from gamekit.options import Options
+from isolation.rules import HEURISTICS, IsolationRules
+
+OPEN_CELL, CLOSED_CELL = -1, -2
+
+
+class IsolationOptions(Options, frozen=True):
+    rows: Annotated[int, Meta(ge=1, le=16, description="rows of the board")] = 7
+    cols: Annotated[int, Meta(ge=1, le=16, description="columns of the board")] = 7
+    piece: Annotated[Literal["knight", "queen"], Meta(description="how pieces move")] = "knight"
+    players: Annotated[int, Meta(ge=2, le=4, description="number of players")] = 2
+    slip: Annotated[
+        float,
+        Meta(ge=0, le=0.5, description="chance that a slide is a cell short; and a cell long"),
+    ] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.slip and self.piece != "queen":
+            raise InputError("only a queen's slide can slip. Add piece=queen.")
+        if self.rows * self.cols < self.players:
+            raise InputError(f"{self.rows}x{self.cols} has no room for {self.players} players.")
+
+
+@dataclass(frozen=True, eq=False)
+class IsolationView:
+    seat: int
+    board: np.ndarray
+    """[row, col], row 0 on top: the seat whose piece stands there, -1 if open, -2 if closed."""
+    pieces: tuple[tuple[int, int] | None, ...]
+    """[seat]: (row, col), or None before the piece is placed."""
+    playing: tuple[bool, ...]
+    """[seat]: False once the seat is out."""
+
+
+class Isolation(Game):
+    """Move your piece and close the cell; the last player who can move wins."""
+
+    name = "isolation"
+    Options = IsolationOptions
+    heuristics = HEURISTICS
+    opening_plies = 2
+
+    def __init__(self, options: IsolationOptions) -> None:
+        self.rows, self.cols = rows, cols = options.rows, options.cols
+        rules = IsolationRules(rows, cols, options.players, options.piece == "queen", options.slip)
+        names = [f"{col}{row + 1}" for row in range(rows) for col in ascii_lowercase[:cols]]
+        super().__init__(options, rules, names, typical_plies=rows * cols * 3 // 4)
+
+    @functools.cached_property
+    def symmetries(self) -> np.ndarray:
+        return board_symmetries(self.rows, self.cols)
+
+    def view(self, record: Any, seat: int) -> IsolationView:
+        cells = self.action_count
+        is_open = np.unpackbits(record.open.view(np.uint8), count=cells, bitorder="little")
+        board = np.where(is_open, OPEN_CELL, CLOSED_CELL).reshape(self.rows, self.cols)
+        pieces = tuple(
+            divmod(cell, self.cols) if cell < cells else None for cell in record.cells.tolist()
+        )
+        for owner, piece in enumerate(pieces):
+            if piece:
+                board[piece] = owner
+        playing = tuple(bool(record.playing >> owner & 1) for owner in range(self.seats))
+        return IsolationView(seat, board, pieces, playing)
+
+    def draw(self, view: IsolationView) -> str:
+        marks = [["#.1234"[cell - CLOSED_CELL] for cell in row] for row in view.board]
+        return draw_board(marks, range(1, self.rows + 1), ascii_lowercase[: self.cols])
