@@ -48,7 +48,8 @@ class Mcts(Agent):
         budget = Budget(turn, bounded=not self.needs_clock, limit=limit)
         actions = array("h", self._candidates(turn))
         is_forced = len(actions) == 1 and self.needs_clock
-        view, rng = turn.observed, bytearray(turn.rng.randbytes(8))
+        view = turn.observed if self.game.rules.hidden else turn.sample().data
+        rng = bytearray(turn.rng.randbytes(8))
         self._plant(self._tree, self._nodes, actions, len(actions), rng)
         done, best = 0, actions[0]
         while count := budget.next_slice(done):

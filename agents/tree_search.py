@@ -70,7 +70,8 @@ def simulate(rules: Rules, tree: Tree, nodes: Nodes, view: Position, count: int,
     scores = scratch(np.float64, MAX_SEATS)
     for _ in range(count):
         world = duplicate(view)
-        rules.sample(world, rng)
+        if rules.hidden:
+            rules.sample(world, rng)
         node, depth = nodes[ROOT], 0
         while node.visits and rules.seat(world) != OVER and depth < MAX_PATH:
             if node.count == 0 and not expand(rules, tree, nodes, node, world, rng):

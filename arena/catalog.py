@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 
 GAMES = {
     "isolation": "isolation.game:Isolation",
+    "golite": "golite.game:Go",
+    "jass": "jass.schieber:Jass",
+    "sudoku": "sudoku.game:Sudoku",
+    "sudoku-duel": "sudoku.game:SudokuDuel",
 }
 AGENTS = {
     "random": "agents.random:Random",

@@ -48,7 +48,7 @@ def resolve_settings(config: Config) -> Settings:
     game = load_game(config.game)
     sprt = None if config.sprt is None else Sprt.parse(config.sprt)
     entrants = resolve_entrants(config, game)
-    game.calls.load_all()
+    game.load_all()
     starts = _starts(config, game)
     teams = max(game.teams) + 1
     default = DEFAULT_SPRT_GAMES if sprt else len(starts) if config.puzzles else DEFAULT_GAMES

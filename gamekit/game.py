@@ -1,6 +1,7 @@
 """A game as Python sees it: options, names, views and drawings around the compiled rules."""
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -72,22 +73,32 @@ class Game:
         """[symmetry, action]: renamings of the actions that leave the game as it is."""
         return np.arange(self.action_count)[None]
 
+    def load_all(self) -> None:
+        """Load all that a state or a view can need, so that nothing compiles on a clock."""
+        self.calls.load_all()
+
     def start(self, seed: int | None = None, **setup: Any) -> State:
         """A new game: dealt from `seed`, or laid out as `setup` (a deal, a puzzle) says."""
         data = bytearray(self.rules.state_layout.itemsize)
         if setup:
+            _, *keys = inspect.signature(self.lay_out).parameters
+            for key in setup.keys() - keys:
+                raise unknown(f"way to start {self.name}", key, ["seed", *keys])
             self.lay_out(data, **setup)
         else:
             self.calls.start(data, new_rng(seed))
         return State(self, data)
 
-    def lay_out(self, data: bytearray, **setup: Any) -> None:
-        """Write the start that `setup` describes into an empty state record."""
-        raise InputError(f"{self.name} has one start, and takes no {' or '.join(setup)}.")
+    def lay_out(self, data: bytearray) -> None:
+        """Write a start into an empty state record. Overrides add the keywords that it takes."""
 
     def setup_of(self, state: State) -> dict[str, Any]:
         """The arguments with which `start` gives this new game again; none if a seed must do."""
         return {}
+
+    def points_of(self, state: State) -> list[int]:
+        """The points of each seat's team, in a game that counts them."""
+        return []
 
     def read_setups(self, path: Path) -> list[dict[str, Any]]:
         """Read a file of puzzles as arguments for `start`."""

@@ -31,6 +31,7 @@ class GameRecord(msgspec.Struct, kw_only=True):
     actions: list[int]  # [ply] the opening included
     scores: list[float]  # [seat]
     ending: Ending
+    points: list[int] = []  # [seat] its team's, in games that count points
     exits: list[Exit] = []
     opening_plies: int = 0
     movers: list[int] = []  # [ply] the seat, or CHANCE

@@ -42,5 +42,5 @@ def open_seat(game: Game, entrant: Entrant, seed: int) -> Seat:
 @functools.cache
 def _ready_game(spec: str) -> Game:
     game = load_game(spec)
-    game.calls.load_all()
+    game.load_all()
     return game

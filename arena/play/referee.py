@@ -95,16 +95,21 @@ class Referee:
             Exit(seat, self._exits.get(seat, len(self._plies)), forfeit.kind, forfeit.reason)
             for seat, forfeit in self._forfeits.items()
         ]
+        scores = [
+            score if team in teams_left else 0.0
+            for score, team in zip(earned, self.game.teams, strict=True)
+        ]
+        points = self.game.points_of(self.state)
+        if exits and self.game.points:
+            points = [round(score * self.game.points) for score in scores]
         return GameRecord(
             id=game_id,
             game=self.game.spec,
             seats=[entrant.name for entrant in self.entrants],
             start=self.start.setup,
             actions=self.state.history,
-            scores=[
-                score if team in teams_left else 0.0
-                for score, team in zip(earned, self.game.teams, strict=True)
-            ],
+            scores=scores,
+            points=points,
             ending=exits[0].kind if exits else "rules",
             exits=exits,
             opening_plies=len(self.start.opening),

@@ -140,9 +140,9 @@ def _points(totals: Totals, scale: int) -> tuple[float, float, float]:
     """The mean points a deal, and its 95% interval by Student's t over the sets."""
     from scipy.special import stdtrit  # noqa: PLC0415 (slow to import, and rarely needed)
 
-    mean, margin = totals.score / totals.games, 1.0
+    mean, margin = totals.points / totals.games, float(scale)
     if totals.sets > 1:
         variance = max(totals.squares / totals.sets - mean**2, 0) / (totals.sets - 1)
         margin = float(stdtrit(totals.sets - 1, 0.975)) * math.sqrt(variance)
-    low, high = max(mean - margin, 0), min(mean + margin, 1)
-    return round(mean * scale, 2), round(low * scale, 2), round(high * scale, 2)
+    low, high = max(mean - margin, 0), min(mean + margin, max(mean, scale))
+    return round(mean, 2), round(low, 2), round(high, 2)

@@ -19,9 +19,10 @@ class Totals(msgspec.Struct, omit_defaults=True):
 
     games: int = 0
     score: float = 0.0
+    points: int = 0
     sets: int = 0
     squares: float = 0.0
-    """The sum of the squared mean scores of the sets."""
+    """The sum of the squared mean points of the sets."""
     moves: int = 0
     cpu: float = 0.0
     slowest: float = 0.0
@@ -29,7 +30,7 @@ class Totals(msgspec.Struct, omit_defaults=True):
     forfeits: dict[str, int] = {}
 
     def add(self, other: "Totals") -> None:
-        for name in ("games", "score", "sets", "squares", "moves", "cpu", "corrections"):
+        for name in ("games", "score", "points", "sets", "squares", "moves", "cpu", "corrections"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.slowest = max(self.slowest, other.slowest)
         for kind, count in other.forfeits.items():
@@ -70,7 +71,7 @@ class Tally(msgspec.Struct):
             for one in games:
                 totals.add(one)
             totals.sets += 1
-            totals.squares += (sum(one.score for one in games) / len(games)) ** 2
+            totals.squares += (sum(one.points for one in games) / len(games)) ** 2
         counts = dict(self.meetings)
         for first, second in itertools.combinations(self.entrants, 2):
             signs = list(_results(game, played[first], played[second]))
@@ -100,6 +101,7 @@ def _totals_of(game: "Game", record: GameRecord, team: int) -> Totals:
     return Totals(
         games=1,
         score=record.scores[seats[0]],
+        points=record.points[seats[0]] if record.points else 0,
         moves=len(own),
         cpu=sum(cpu),
         slowest=max(cpu, default=0.0),
@@ -112,7 +114,8 @@ def _results(game: "Game", ours: list[Totals], theirs: list[Totals]) -> Iterator
     """1, 0 or -1 for each game of a set."""
     leads = [we.score - they.score for we, they in zip(ours, theirs, strict=True)]
     if game.results_by == "deal":
-        leads = [sum(leads)] * len(leads)
+        lead = sum(we.points - they.points for we, they in zip(ours, theirs, strict=True))
+        leads = [lead if game.points else sum(leads)] * len(leads)
     elif game.results_by == "race" and ours[0].score == theirs[0].score == 1:
         leads = [theirs[0].cpu - ours[0].cpu]
     return ((lead > _LEVEL) - (lead < -_LEVEL) for lead in leads)

@@ -4,9 +4,10 @@ from gamekit.jit.bits import lowest, members, mix, nth_member, popcount
 from gamekit.jit.kernels import Kernel, Position, Positions, kernel
 from gamekit.jit.memory import RecordType, RowType, clear, copy_into, duplicate, scratch, words_of
 from gamekit.jit.objects import Compiled, Constant, inline
-from gamekit.jit.rng import Rng, below, new_rng, uniform
+from gamekit.jit.rng import RNG, Rng, below, new_rng, uniform
 
 __all__ = [
+    "RNG",
     "Compiled",
     "Constant",
     "Kernel",

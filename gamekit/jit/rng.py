@@ -10,7 +10,8 @@ from gamekit.jit.bits import mix
 from gamekit.jit.memory import RecordType
 from gamekit.jit.objects import inline
 
-Rng = Annotated[Any, RecordType(np.dtype([("counter", "i8")]))]
+RNG = np.dtype([("counter", "i8")])
+Rng = Annotated[Any, RecordType(RNG)]
 
 
 def new_rng(seed: int | None = None) -> bytearray:

@@ -1,0 +1,1 @@
+"""Arena timed beside its peers, in one run. `python -m benchmarks [SUITE...]`."""

@@ -1,0 +1,20 @@
+"""Run the named suites, or the quick ones, and print a Markdown table."""
+
+import importlib
+import sys
+
+QUICK = ("isolation", "golite", "jass", "sudoku", "startup")
+SLOW = ("clocks", "scale")
+
+
+def main():
+    names = sys.argv[1:] or QUICK
+    if unknown := set(names) - {*QUICK, *SLOW}:
+        sys.exit(f"unknown suite {', '.join(unknown)}. Choose from: {', '.join(QUICK + SLOW)}.")
+    print("| Work | Arena | Peer | Ratio | Target |\n|---|---|---|---|---|")
+    for name in names:
+        for row in importlib.import_module(f"benchmarks.{name}").run():
+            print(row, flush=True)
+
+
+main()

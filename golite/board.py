@@ -1,0 +1,231 @@
+"""Stones, chains and liberties on a board with a border.
+
+A chain keeps its pseudo-liberties: each empty point counted once for every stone that it touches.
+Their count, sum and sum of squares share one word, which tells exactly whether a chain has no
+liberty, one, or more. Chains merge by one vector pass over their labels, which has no branch to
+mispredict.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gamekit.jit import Constant, Position, inline, members, popcount, scratch
+from gamekit.jit.vectors import load, store, true_lanes, where
+from gamekit.rules import Rules
+
+BLACK, WHITE, EMPTY, BORDER = 1, 2, 4, 8
+STONE = BLACK | WHITE
+NOWHERE = 0  # a point of the border
+LANES = 64
+CAPACITIES = (5, 9, 13, 19)
+"""Boards share machine code, and a state's size, with the next of these sizes."""
+
+_COUNT_BITS, _SUM_BITS = 11, 20
+
+
+@inline
+def as_liberty(point: int) -> int:
+    return 1 | point << _COUNT_BITS | point * point << _COUNT_BITS + _SUM_BITS
+
+
+@inline
+def liberty_count(liberties: int) -> int:
+    return liberties & (1 << _COUNT_BITS) - 1
+
+
+@inline
+def liberty_sum(liberties: int) -> int:
+    return liberties >> _COUNT_BITS & (1 << _SUM_BITS) - 1
+
+
+@inline
+def is_in_atari(liberties: int) -> bool:
+    """Numbers are all equal just when the mean of their squares is the square of their mean."""
+    squares = liberties >> _COUNT_BITS + _SUM_BITS
+    return liberty_count(liberties) * squares == liberty_sum(liberties) ** 2
+
+
+class Board(Rules):
+    """Points number the padded board; actions number only its playable part."""
+
+    stride: Constant[int]
+    points: Constant[int]
+    """How many there are, rounded up to whole vectors."""
+
+    def __init__(self, size: int) -> None:
+        capacity = min(c for c in CAPACITIES if c >= size)
+        self.size, self.area, self.stride = size, size * size, capacity + 1
+        self.points = -(-((capacity + 2) * self.stride + 1) // LANES) * LANES
+        self.max_legal = capacity * capacity + 1
+        rows, cols = np.divmod(np.arange(self.area), size)
+        self.point_of = np.full(self.max_legal, NOWHERE, np.uint16)  # [action]
+        self.point_of[: self.area] = (rows + 1) * self.stride + cols + 1
+        self.action_of = np.full(self.points, self.area, np.uint16)  # [point]
+        self.action_of[self.point_of[: self.area]] = np.arange(self.area)
+        self.own_label = np.arange(self.points, dtype=np.min_scalar_type(self.points - 1))
+        self.liberty = as_liberty(np.arange(self.points))  # type: ignore[arg-type]
+        self.zobrist = np.random.default_rng(0).integers(1, 1 << 63, (WHITE + 1, self.points))
+        self.board_fields = [
+            ("chain", self.own_label.dtype, (self.points,)),  # an empty point is its own chain
+            ("colour", "u1", (self.points,)),
+            ("lost", "u1", (self.points,)),  # the colours that have been captured here
+            ("liberties", "i8", (self.points,)),  # [chain]
+            ("hash", "i8"),
+            ("ko", "u2"),  # where a stone would retake at once
+        ]
+
+    def clear_board(self, state: Position) -> None:
+        state.chain = self.own_label
+        for point in range(self.points):
+            state.colour[point] = EMPTY if self.action_of[point] < self.area else BORDER
+
+    def neighbours(self, point: int) -> tuple[int, int, int, int]:
+        return point - self.stride, point - 1, point + 1, point + self.stride
+
+    def diagonals(self, point: int) -> tuple[int, int, int, int]:
+        below, above = point - self.stride, point + self.stride
+        return below - 1, below + 1, above - 1, above + 1
+
+    def around(self, colours: Any, point: int) -> int:
+        """The set of colours next to a point."""
+        a, b, c, d = self.neighbours(point)
+        return colours[a] | colours[b] | colours[c] | colours[d]
+
+    def is_last_liberty(self, state: Position, stone: int, point: int) -> bool:
+        liberties = state.liberties[state.chain[stone]]
+        return np.uint64(liberties) == np.uint64(liberty_count(liberties) * self.liberty[point])
+
+    def would_breathe(self, state: Position, point: int, colour: int) -> bool:
+        """Whether a stone on this empty point would have a liberty, after its captures."""
+        a, b, c, d = self.neighbours(point)
+        return (
+            self.gives_air(state, a, point, colour)
+            | self.gives_air(state, b, point, colour)
+            | self.gives_air(state, c, point, colour)
+            | self.gives_air(state, d, point, colour)
+        )
+
+    def gives_air(self, state: Position, neighbour: int, point: int, colour: int) -> bool:
+        helpful = colour ^ STONE * self.is_last_liberty(state, neighbour, point)
+        return state.colour[neighbour] & (helpful | EMPTY) != 0
+
+    def is_eye(self, state: Position, point: int, colour: int) -> bool:
+        """Own stones all round, and too few enemy diagonals to make it false."""
+        a, b, c, d = self.diagonals(point)
+        colours, enemy = state.colour, colour ^ STONE
+        around = self.around(colours, point)
+        flaws = (colours[a] & enemy) + (colours[b] & enemy) + (colours[c] & enemy)
+        flaws += (colours[d] & enemy) + (around >= BORDER) * enemy
+        return (around & (enemy | EMPTY) == 0) & (flaws <= enemy)
+
+    def place(self, state: Position, point: int, colour: int, empties: Any, count: int) -> int:
+        """Play a stone. Append the points that it clears to `empties`, and return their count."""
+        a, b, c, d = self.neighbours(point)
+        liberties = state.liberties
+        liberties[point] = 0
+        surrounded = self.around(state.colour, point) & (colour | EMPTY) == 0
+        friend_a, air_a = self.touch(state, a, point, colour)
+        friend_b, air_b = self.touch(state, b, point, colour)
+        friend_c, air_c = self.touch(state, c, point, colour)
+        friend_d, air_d = self.touch(state, d, point, colour)
+        liberties[point] = air_a + air_b + air_c + air_d
+        for first in range(0, self.points, LANES):
+            labels = load(state.chain, first, LANES)
+            joins = (labels == friend_a) | (labels == friend_b)
+            joins |= (labels == friend_c) | (labels == friend_d)
+            store(state.chain, first, where(joins, point, labels))
+        state.colour[point] = colour
+        state.hash ^= self.zobrist[colour][point]
+        state.ko = NOWHERE
+        enemy, before = colour ^ STONE, count
+        dead = self.is_dead(state, a, enemy) | self.is_dead(state, b, enemy) << 1
+        dead |= self.is_dead(state, c, enemy) << 2 | self.is_dead(state, d, enemy) << 3
+        for side in members(dead):
+            stone = self.neighbours(point)[side]
+            if state.colour[stone] == enemy:
+                count = self.remove_chain(state, stone, empties, count)
+                state.ko = stone if surrounded & (count == before + 1) else NOWHERE
+        return count
+
+    def touch(self, state: Position, neighbour: int, point: int, colour: int) -> tuple[int, int]:
+        """Take `point` from a neighbour's liberties. Return its chain if it joins, and its air.
+
+        A joining chain gives up its liberties, so that a second touch adds only the loss.
+        """
+        chain, found = state.chain[neighbour], state.colour[neighbour]
+        left = state.liberties[chain] - self.liberty[point]
+        joins, is_empty = -np.int64(found == colour), -np.int64(found == EMPTY)
+        state.liberties[chain] = left & ~joins & -np.int64(found & STONE != 0)
+        return chain & joins | point & ~joins, left & joins | self.liberty[neighbour] & is_empty
+
+    def is_dead(self, state: Position, point: int, colour: int) -> bool:
+        return (state.colour[point] == colour) & (state.liberties[state.chain[point]] == 0)
+
+    def stones_of(self, state: Position, chain: int, first: int) -> int:
+        """The set of a chain's stones among the 64 points from `first` on."""
+        return true_lanes(load(state.chain, first, LANES) == chain)
+
+    def remove_chain(self, state: Position, stone: int, empties: Any, count: int) -> int:
+        chain, colour, before = state.chain[stone], state.colour[stone], count
+        for first in range(0, self.points, LANES):
+            for offset in members(self.stones_of(state, chain, first)):
+                empties[count] = first + offset
+                count += 1
+        for i in range(before, count):
+            point = empties[i]
+            state.colour[point] = EMPTY
+            state.lost[point] |= colour
+            state.hash ^= self.zobrist[colour][point]
+            for neighbour in self.neighbours(point):
+                state.liberties[state.chain[neighbour]] += self.liberty[point]
+        for first in range(0, self.points, LANES):
+            labels = load(state.chain, first, LANES)
+            own = load(self.own_label, first, LANES)
+            store(state.chain, first, where(labels == chain, own, labels))
+        return count
+
+    def hash_after(self, state: Position, point: int, colour: int) -> int:
+        result = state.hash ^ self.zobrist[colour][point]
+        enemy = colour ^ STONE
+        for first in range(0, self.points, LANES):
+            captured = 0
+            for stone in self.neighbours(point):
+                if state.colour[stone] == enemy and self.is_last_liberty(state, stone, point):
+                    captured |= self.stones_of(state, state.chain[stone], first)
+            for offset in members(captured):
+                result ^= self.zobrist[enemy][first + offset]
+        return result
+
+    def points_of(self, state: Position, colour: int, first: int) -> int:
+        """The set of points with this colour among the 64 from `first` on."""
+        return true_lanes(load(state.colour, first, LANES) == colour)
+
+    def list_empties(self, state: Position, empties: Any) -> int:
+        count = 0
+        for first in range(0, self.points, LANES):
+            for offset in members(self.points_of(state, EMPTY, first)):
+                empties[count] = first + offset
+                count += 1
+        return count
+
+    def find_owners(self, state: Position, owners: Any) -> int:
+        """Mark each point with the colours that reach it. Return Black's lead in area."""
+        empties = scratch(np.uint16, self.points)
+        count = self.list_empties(state, empties)
+        for point in range(self.points):
+            owners[point] = state.colour[point] & STONE
+        changed, step = True, 1
+        while changed:
+            changed = False
+            for i in range(count):
+                point = empties[i if step > 0 else count - 1 - i]
+                reached = owners[point] | self.around(owners, point)
+                changed |= reached != owners[point]
+                owners[point] = reached
+            step = -step
+        lead = 0
+        for first in range(0, self.points, LANES):
+            marks = load(owners, first, LANES)
+            lead += popcount(true_lanes(marks == BLACK)) - popcount(true_lanes(marks == WHITE))
+        return lead

@@ -1,0 +1,108 @@
+"""Go-lite's options, notation and view."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.grid import board_symmetries, draw_board
+from gamekit.jit import Position, RowType, kernel, new_rng, scratch
+from gamekit.options import Options
+from gamekit.state import State
+from golite import sgf
+from golite.board import BLACK, EMPTY, WHITE
+from golite.rules import GoRules
+
+COLUMNS = "ABCDEFGHJKLMNOPQRST"
+_SEAT_OF_COLOUR = np.array([-1, 0, 1, -1, -1])
+
+
+class GoOptions(Options, frozen=True):
+    size: Annotated[int, Meta(ge=2, le=19, description="points along a side")] = 9
+    komi: Annotated[float, Meta(ge=-361, le=361, description="points added for White")] = 7.5
+
+
+@dataclass(frozen=True, eq=False)
+class GoView:
+    seat: int
+    board: np.ndarray
+    """[row, col], row 0 at the bottom: 0 for a black stone, 1 for a white one, -1 if empty."""
+    area: np.ndarray
+    """[row, col]: the seat for which each point would count now, or -1."""
+    margin: float
+    """Black's lead after komi, if the board were scored now."""
+    passes: int
+    """Passes in a row so far; the second ends the game."""
+
+
+@kernel
+def find_owners(rules: GoRules, state: Position, owners: Annotated[Any, RowType(np.uint8)]) -> int:
+    return rules.find_owners(state, owners)
+
+
+@kernel
+def add_stone(rules: GoRules, state: Position, action: int, colour: int) -> bool:
+    """Put a stone on the board before play. False if it does not fit without a capture."""
+    point = rules.point_of[action]
+    if state.colour[point] != EMPTY or not rules.would_breathe(state, point, colour):
+        return False
+    captured = rules.place(state, point, colour, scratch(np.uint16, rules.points), 0)
+    state.seen[0] = state.hash
+    return captured == 0
+
+
+class Go(Game):
+    """Go with area scoring, no suicide and positional superko. Also called `go`."""
+
+    name = "golite"
+    Options = GoOptions
+    opening_plies = 2
+    writers = {"sgf": sgf.write_game}  # noqa: RUF012
+    rules: GoRules
+
+    def __init__(self, options: GoOptions) -> None:
+        self.size = size = options.size
+        self.pass_action = size * size
+        names = [f"{col}{row + 1}" for row in range(size) for col in COLUMNS[:size]]
+        rules = GoRules(size, options.komi)
+        super().__init__(options, rules, [*names, "pass"], typical_plies=size * size * 5 // 4)
+
+    def load_all(self) -> None:
+        super().load_all()
+        self.start().view(0)
+
+    @functools.cached_property
+    def symmetries(self) -> np.ndarray:
+        points = board_symmetries(self.size, self.size)
+        return np.pad(points, ((0, 0), (0, 1)), constant_values=self.pass_action)
+
+    def lay_out(
+        self, data: bytearray, black: Sequence[str] = (), white: Sequence[str] = (), first: int = 0
+    ) -> None:
+        """Start from stones that are already on the board, with the seat `first` to move."""
+        self.calls.start(data, new_rng(0))
+        add = add_stone.bind(self.rules)
+        for colour, names in ((BLACK, black), (WHITE, white)):
+            for name in names:
+                if not add(data, self.parse_action(name), colour):
+                    raise InputError(f"a stone cannot start on {name}.")
+        self.record(data).mover = bool(first)
+
+    def opening_actions(self, state: State) -> list[int]:
+        return state.legal_actions()[:-1]
+
+    def view(self, record: Any, seat: int) -> GoView:
+        points = self.rules.point_of[: self.pass_action].reshape(self.size, self.size)
+        owners = np.empty(self.rules.points, np.uint8)
+        lead = find_owners.bind(self.rules)(bytearray(record.tobytes()), owners)
+        board, area = _SEAT_OF_COLOUR[record.colour[points]], _SEAT_OF_COLOUR[owners[points]]
+        return GoView(seat, board, area, lead - self.options.komi, int(record.passes))
+
+    def draw(self, view: GoView) -> str:
+        marks = [["XO."[stone] for stone in row] for row in view.board[::-1]]
+        return draw_board(marks, range(self.size, 0, -1), COLUMNS[: self.size])

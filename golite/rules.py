@@ -1,0 +1,150 @@
+"""The rules of Go-lite: turns, passes, superko, scoring and light playouts."""
+
+from typing import Any
+
+import numpy as np
+
+from gamekit.jit import Position, Rng, below, members, mix, scratch
+from gamekit.rules import Actions, Scores
+from gamekit.seats import OVER
+from golite.board import BLACK, EMPTY, LANES, NOWHERE, STONE, WHITE, Board, is_in_atari
+
+
+def ply_limit(area: int) -> int:
+    return 4 * area + 100
+
+
+class GoRules(Board):
+    def __init__(self, size: int, komi: float) -> None:
+        super().__init__(size)
+        self.seats, self.komi, self.ply_limit = 2, float(komi), ply_limit(self.area)
+        self.state_layout = np.dtype(
+            [
+                *self.board_fields,
+                ("ply", "u2"),
+                ("last", "u2"),  # the point of the last move
+                ("passes", "u1"),  # in a row
+                ("mover", "u1"),
+                ("seen", "i8", (ply_limit(self.max_legal - 1) + 1,)),  # [ply] the board's hash
+            ],
+            align=True,
+        )
+
+    def start(self, state: Position, rng: Rng) -> None:
+        self.clear_board(state)
+
+    def seat(self, state: Position) -> int:
+        return OVER if state.passes == 2 or state.ply == self.ply_limit else state.mover
+
+    def legal(self, state: Position, out: Actions) -> int:
+        count = 0
+        for first in range(0, self.points, LANES):
+            for offset in members(self.points_of(state, EMPTY, first)):
+                out[count] = self.action_of[first + offset]
+                count += self.allows(state, first + offset)
+        out[count] = self.area
+        return count + 1
+
+    def is_legal(self, state: Position, action: int) -> bool:
+        point = self.point_of[action]
+        return action == self.area or (state.colour[point] == EMPTY and self.allows(state, point))
+
+    def allows(self, state: Position, point: int) -> bool:
+        """Whether the mover may play on an empty point."""
+        colour = BLACK + state.mover
+        if not (self.around(state.colour, point) & EMPTY or self.would_breathe(state, point, colour)):
+            return False
+        # A position can only recur by putting a stone back where one like it was captured.
+        if not state.lost[point] & colour:
+            return True
+        after, repeats = self.hash_after(state, point, colour), False
+        for ply in range(state.ply):
+            repeats |= state.seen[ply] == after
+        return not repeats
+
+    def apply(self, state: Position, action: int) -> None:
+        state.last = self.point_of[action]
+        if action == self.area:
+            state.passes += 1
+            state.ko = NOWHERE
+        else:
+            state.passes = 0
+            self.place(state, state.last, BLACK + state.mover, scratch(np.uint16, self.points), 0)
+        state.mover ^= 1
+        state.ply += 1
+        state.seen[state.ply] = state.hash
+
+    def may_end(self, state: Position, action: int) -> bool:
+        return action == self.area or state.ply + 1 == self.ply_limit
+
+    def margin(self, state: Position) -> float:
+        """Black's lead after komi, if the board were scored as it stands."""
+        return self.find_owners(state, scratch(np.uint8, self.points)) - self.komi
+
+    def scores(self, state: Position, out: Scores) -> None:
+        out[0] = 0.5 + np.sign(self.margin(state)) / 2
+        out[1] = 1 - out[0]
+
+    def key(self, state: Position) -> int:
+        return state.hash ^ mix(1 + state.mover + 2 * state.passes + 8 * state.ko)
+
+    def heuristic(self, state: Position, seat: int, kind: int) -> float:
+        """Stones, less those in atari, and empty points that only one colour touches."""
+        lead = -self.komi
+        for action in range(self.area):
+            point = self.point_of[action]
+            colour, worth = state.colour[point], 1.0
+            if colour == EMPTY:
+                around = self.around(state.colour, point)
+                colour, worth = around & STONE, 0.5 if around & EMPTY else 1.25
+            elif is_in_atari(state.liberties[state.chain[point]]):
+                worth = 0.25 if colour == BLACK + state.mover else -0.25
+            lead += worth * ((colour == BLACK) - (colour == WHITE))
+        return 0.5 + (1 - 2 * seat) * lead / (abs(lead) + self.size) / 2
+
+    def priority(self, state: Position, action: int) -> int:
+        """Captures and escapes come first."""
+        point, urgent = self.point_of[action], 0
+        if action < self.area:
+            for stone in self.neighbours(point):
+                urgent |= (state.colour[stone] < EMPTY) & self.is_last_liberty(state, stone, point)
+        return urgent
+
+    def playout(self, state: Position, rng: Rng, out: Scores) -> None:
+        """Uniform moves under simple ko that fill no own eye."""
+        if state.passes == 1 and self.margin(state) * (1 - 2 * state.mover) > 0:
+            state.passes = 2  # the mover wins by passing too
+        empties = scratch(np.uint16, self.points)
+        count = self.list_empties(state, empties)
+        colour, passes = BLACK + state.mover, state.passes
+        for _ in range(state.ply, self.ply_limit):
+            if passes == 2:
+                break
+            slot = self.draw_playable(state, colour, empties, count, rng)
+            if slot < 0:
+                passes += 1
+                state.ko = NOWHERE
+            else:
+                point, passes = empties[slot], 0
+                empties[slot] = empties[count - 1]
+                count = self.place(state, point, colour, empties, count - 1)
+            colour ^= STONE
+        self.scores(state, out)
+
+    def draw_playable(self, state: Position, colour: int, empties: Any, count: int, rng: Rng) -> int:
+        """The index in `empties` of a uniformly drawn playable point, or -1 if there is none."""
+        while count:
+            slot = below(rng, count)
+            point = empties[slot]
+            if self.is_playable(state, point, colour):
+                return slot
+            count -= 1
+            empties[slot], empties[count] = empties[count], point
+        return -1
+
+    def is_playable(self, state: Position, point: int, colour: int) -> bool:
+        return self.around(state.colour, point) & EMPTY != 0 or (
+            self.would_breathe(state, point, colour)
+            & (point != state.ko)
+            & (not self.is_eye(state, point, colour))
+        )

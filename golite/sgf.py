@@ -1,0 +1,100 @@
+"""Go records in the Smart Game Format."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from sgfmill import sgf, sgf_grammar
+
+from gamekit.errors import InputError
+from gamekit.records import Exit, GameRecord
+
+if TYPE_CHECKING:
+    from golite.game import Go
+
+_EXIT_CODES = {"resign": "R", "timeout": "T"}
+
+
+def write_game(game: "Go", record: GameRecord) -> str:
+    tree = sgf.Sgf_game(game.size)
+    root = tree.get_root()
+    state = game.start(**record.start)
+    black, white = (
+        [divmod(game.parse_action(name), game.size) for name in record.start.get(colour, ())]
+        for colour in ("black", "white")
+    )
+    root.set_setup_stones(black, white)
+    for action in record.actions:
+        point = None if action == game.pass_action else divmod(action, game.size)
+        tree.extend_main_sequence().set_move("bw"[state.seat], point)
+        state.play(action)
+    if len(record.exits) == 1:
+        [gone] = record.exits
+        result = f"{'WB'[gone.seat]}+{_EXIT_CODES.get(gone.kind, 'F')}"
+    elif state.is_over:
+        margin = state.view(0).margin
+        result = f"{'WB'[margin > 0]}+{abs(margin):g}" if margin else "0"
+    else:
+        result = "Void"
+    facts = {"PB": record.seats[0], "PW": record.seats[1], "KM": game.options.komi, "RE": result}
+    for key, value in (facts | {"RU": "Chinese", "GN": str(record.id)}).items():
+        root.set(key, value)
+    return tree.serialise().decode()
+
+
+def read_games(data: bytes) -> Iterator[GameRecord]:
+    """The main line of each game in a file, checked against the rules."""
+    try:
+        trees = sgf_grammar.parse_sgf_collection(data)
+    except ValueError as error:
+        raise InputError(f"not SGF: {error}.") from None
+    for number, tree in enumerate(trees, 1):
+        try:
+            yield _read_game(sgf.Sgf_game.from_coarse_game_tree(tree), number)
+        except InputError as error:
+            raise InputError(f"game {number}: {error}") from None
+        except ValueError as error:
+            raise InputError(f"game {number}: damaged SGF: {str(error) or 'a bad value'}.") from None
+
+
+def _read_game(tree: Any, number: int) -> GameRecord:
+    from golite.game import Go, GoOptions  # noqa: PLC0415 (the game lists this module's writer)
+
+    game = Go(GoOptions.parse(f"size={tree.get_size()},komi={tree.get_komi()}"))
+    stones: dict[str, Any] = {"black": [], "white": []}
+    moves: list[tuple[int, int]] = []
+    for node in tree.main_sequence_iter():
+        black, white, erased = node.get_setup_stones()
+        if erased or (moves and (black or white)):
+            raise InputError("stones are added or erased in the middle of the game.")
+        for colour, points in (("black", black), ("white", white)):
+            stones[colour] += [game.action_name(row * game.size + col) for row, col in sorted(points)]
+        colour, point = node.get_move()
+        if colour:
+            action = game.pass_action if point is None else point[0] * game.size + point[1]
+            moves.append(("bw".index(colour), action))
+    first = moves[0][0] if moves else 0
+    start = {key: value for key, value in (stones | {"first": first}).items() if value}
+    state = game.start(**start)
+    for count, (seat, action) in enumerate(moves, 1):
+        if state.is_over and action == game.pass_action:
+            continue
+        try:
+            if seat != state.seat and not state.is_over:  # a pass that was not written down
+                state.play(game.pass_action)
+            state.play(action)
+        except InputError as error:
+            raise InputError(f"move {count}: {error}") from None
+    # A record that stops short of two passes, or that removed dead stones, states its own result.
+    winner, root = tree.get_winner(), tree.get_root()
+    scores = state.scores() if state.is_over else [0.5, 0.5]
+    resigned = bool(winner) and root.get("RE")[2:3].upper() == "R"
+    return GameRecord(
+        id=number,
+        game=game.spec,
+        seats=[tree.get_player_name(c) or name for c, name in (("b", "Black"), ("w", "White"))],
+        start=start,
+        actions=state.history,
+        scores=[float(winner == colour) for colour in "bw"] if winner else scores,
+        ending="resign" if resigned else "rules",
+        exits=[Exit("wb".index(winner), len(state.history), "resign", "")] if resigned else [],
+    )

@@ -1,0 +1,1 @@
+"""Sudoku, alone or as a duel, and a solver for files of puzzles."""

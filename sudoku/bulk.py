@@ -1,0 +1,95 @@
+"""Solving many puzzles: in one call, or as a stream on all cores."""
+
+import collections
+import itertools
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from gamekit.jit import Rng, RowType, kernel, new_rng, scratch
+from sudoku import lanes
+from sudoku.files import Malformed, as_digits
+from sudoku.solver import Solver
+
+_CELLS_IN_A_BATCH = 2048 * 81
+
+
+@kernel
+def solve_one_by_one(
+    solver: Solver,
+    digits: Annotated[Any, RowType(np.uint8)],
+    total: int,
+    limit: int,
+    counts: lanes.Counts,
+    rng: Rng,
+) -> None:
+    grid = scratch(np.uint8, solver.cells)
+    for puzzle in range(total):
+        for cell in range(solver.cells):
+            grid[cell] = digits[puzzle * solver.cells + cell]
+        rng.counter = 0  # so that a puzzle's answer does not depend on those before it
+        counts[puzzle] = solver.count_solutions(grid, limit, grid, rng)
+        for cell in range(solver.cells):
+            digits[puzzle * solver.cells + cell] = grid[cell]
+
+
+class Batch(NamedTuple):
+    """Consecutive items of a stream."""
+
+    puzzles: np.ndarray  # [item, cell]
+    counts: np.ndarray  # [item]
+    solutions: np.ndarray  # [item, cell]
+    malformed: dict[int, Malformed]  # by item
+
+
+class BulkSolver:
+    """Threads may share one."""
+
+    def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
+        self.grid = Solver(box_rows, box_cols, diagonal)
+        self._is_standard = (box_rows, box_cols, diagonal) == (3, 3, False)
+        if self._is_standard:
+            self._in_lanes = lanes.solve_in_lanes.bind(lanes.Tables())
+        else:
+            self._one_by_one = solve_one_by_one.bind(self.grid)
+
+    def solve(self, puzzles: np.ndarray, limit: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """For `puzzles[i, cell]`: the number of solutions up to `limit`, and one where there is."""
+        grids = np.array(puzzles, np.uint8, order="C").reshape(-1, self.grid.cells)
+        counts = np.zeros(len(grids), np.int64)
+        if self._is_standard:
+            self._in_lanes(_aligned(lanes.WORK.itemsize), grids, len(grids), limit, counts)
+        else:
+            self._one_by_one(grids, len(grids), limit, counts, new_rng(0))
+        return counts, grids
+
+    def stream(self, items: Iterable[str | Malformed], limit: int, threads: int) -> Iterator[Batch]:
+        """Solve in order, holding only a few batches at a time."""
+        source = iter(items)
+        size = _CELLS_IN_A_BATCH // self.grid.cells if self._is_standard else 32
+        waiting: collections.deque[Future[Batch]] = collections.deque()
+        pool = ThreadPoolExecutor(threads)
+        try:
+            while batch := list(itertools.islice(source, size)):
+                waiting.append(pool.submit(self._solve_batch, batch, limit))
+                if len(waiting) > 2 * threads:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+    def _solve_batch(self, items: list[Any], limit: int) -> Batch:
+        malformed = {i: item for i, item in enumerate(items) if type(item) is Malformed}
+        for i in malformed:
+            items[i] = "1" * self.grid.cells  # refuted at once
+        puzzles = as_digits(items)
+        return Batch(puzzles, *self.solve(puzzles, limit), malformed)
+
+
+def _aligned(size: int) -> np.ndarray:
+    """Zeroed bytes that start on a cache line, where vectors load fastest."""
+    space = np.zeros(size + 64, np.uint8)
+    return space[-space.ctypes.data % 64 :]

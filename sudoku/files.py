@@ -1,0 +1,176 @@
+"""Reading puzzles from the many forms in which people keep them. `docs/sudoku.md` lists them."""
+
+import contextlib
+import functools
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from gamekit.errors import InputError
+
+DIGITS = "123456789ABCDEFG"
+MAX_LINE = 1 << 16
+
+_TO_DIGIT = bytes(DIGITS.find(chr(byte).upper()[0]) + 1 for byte in range(256))
+_TO_TEXT = f".{DIGITS}".encode().ljust(256)
+_BORDERS = r"|+*=!:\u2500-\u257f\[\]\-"
+_FIELD_SEPARATOR = re.compile(r"[,;\t]")
+_PUZZLE_COLUMNS = {"quizzes", "quiz", "puzzle", "puzzles", "question", "sudoku"}
+_EMPTY_FIELD = " "
+_DATE = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{2,4}([ T]\d\d?(:\d\d){1,2})?")
+
+
+class Malformed(NamedTuple):
+    line: int
+    reason: str
+
+
+_Row = tuple[int, str | Malformed]
+
+
+def as_digits(puzzles: Sequence[str]) -> np.ndarray:
+    """[puzzle, cell]: the digits of what `PuzzleReader` yields, with 0 for an empty cell."""
+    digits = bytearray("".join(puzzles), "ascii").translate(_TO_DIGIT)
+    return np.frombuffer(digits, np.uint8).reshape(len(puzzles), -1)
+
+
+def as_text(digits: np.ndarray) -> str:
+    return digits.astype(np.uint8, copy=False).tobytes().translate(_TO_TEXT).decode()
+
+
+@contextlib.contextmanager
+def open_puzzles(path: Path | None) -> Iterator[Iterator[str]]:
+    """The lines of a file, or of standard input, none of them read beyond the limit."""
+    try:
+        source = sys.stdin.fileno() if path is None else path
+        file = open(source, encoding="utf-8-sig", errors="replace", closefd=path is not None)  # noqa: SIM115
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    with file:
+        yield iter(functools.partial(file.readline, MAX_LINE), "")
+
+
+class PuzzleReader:
+    """Yields each puzzle as one character a cell, and a `Malformed` in place of a broken one."""
+
+    def __init__(self, size: int) -> None:
+        self._size, self._cells = size, size * size
+        self._digits = DIGITS[:size]
+        cell = f"[{self._digits}{self._digits.lower()}0._xX*-]"
+        self._whole = re.compile(rf"(?:^|(?<=[\s,;:|\"']))({cell}{{{self._cells}}})(?![\w.*-])")
+        self._plain = re.compile(rf"({cell}{{{self._cells}}})(?![\w.*-])")
+        self._cell = re.compile(f"{cell}|{_EMPTY_FIELD}")
+        self._numbers = {str(i): digit for i, digit in enumerate(self._digits, 1)}
+        self._numbers[""] = _EMPTY_FIELD
+        self._column: int | None = None  # the puzzles' own, where a header names it
+        self._rows: list[_Row] = []  # with line numbers; since the last blank line
+        self._earlier: list[_Row] = []  # of the same grid, before that blank line
+        self._empty_rows = 0  # rows of separators alone, just before this grid
+        self._skips_grid = False
+
+    def read(self, lines: Iterable[str]) -> Iterator[str | Malformed]:
+        plain, is_simple = self._plain.match, True
+        for number, line in enumerate(lines, 1):
+            if is_simple and (match := plain(line)):
+                yield match[1]
+            else:
+                yield from self._read_line(number, line)
+                is_simple = not (self._rows or self._earlier or self._column)
+        yield from self._end_grid()
+
+    def _read_line(self, number: int, line: str) -> Iterator[str | Malformed]:
+        if len(line) >= MAX_LINE or "\0" in line:
+            cause = "is not UTF-8 text" if "\0" in line else f"is over {MAX_LINE:,} characters long"
+            raise InputError(f"line {number} {cause}.")
+        text = re.split("#|//", line.lstrip("\ufeff"), maxsplit=1)[0].strip(" \r\n\xa0")
+        fields = [field.strip(" \"'\xa0") for field in _FIELD_SEPARATOR.split(text)]
+        if self._column and len(fields) > self._column and any(fields):
+            text, fields = fields[self._column], fields[self._column : self._column + 1]
+        if whole := self._whole.search(text):
+            yield from self._end_grid()
+            yield whole[1]
+        elif not any(fields):
+            yield from self._read_blank(number, len(fields))
+        elif not re.fullmatch(rf"[\s{_BORDERS}]*", text):
+            yield from self._read_cells(number, text, fields)
+
+    def _read_blank(self, number: int, fields: int) -> Iterator[str | Malformed]:
+        if fields != self._size:
+            self._earlier += self._rows
+            self._rows = []
+            if len(self._earlier) >= self._size:
+                yield from self._end_grid()
+        elif self._rows or self._earlier:
+            yield from self._add_row(number, _EMPTY_FIELD * self._size)
+        else:
+            self._empty_rows += 1
+
+    def _read_cells(self, number: int, text: str, fields: list[str]) -> Iterator[str | Malformed]:
+        cells = self._split_cells(text, fields)
+        readable = sum(1 for cell in cells if self._cell.fullmatch(cell))
+        is_row = 2 * len(cells) > self._size and 4 * readable > 3 * len(cells)
+        if not is_row or _DATE.fullmatch(text.strip(",;\t")):
+            yield from self._end_grid()
+            self._read_title(text, fields)
+        elif len(cells) > 2 * self._size:
+            yield from self._end_grid()
+            yield self._joined(number, cells, "a puzzle", self._cells)
+        else:
+            yield from self._add_row(number, self._joined(number, cells, "a row", self._size))
+
+    def _split_cells(self, text: str, fields: list[str]) -> list[str]:
+        """A line's cells: its fields, or else its words, or else its characters."""
+        if len(fields) > 1 and len(fields) % self._size == 1 and not fields[-1]:
+            fields = fields[:-1]  # a separator after the last field
+        words = re.sub(rf"[{_BORDERS},;\"']", " ", text).split()
+        for cells in (fields, text.replace("|", " ").split(), words):
+            if len(cells) in (self._size, self._cells) and all(len(cell) <= 2 for cell in cells):
+                return [self._numbers.get(cell, cell) for cell in cells]
+        bare = re.sub(r"[\s|,;\"']", "", text)
+        # Dashes and stars are borders, unless the count shows them to be blanks.
+        is_whole = len(bare) in (self._size, self._cells) or len(words) == 1 == len(text.split())
+        return list(bare if is_whole and self._cell.match(bare) else "".join(words))
+
+    def _read_title(self, text: str, fields: list[str]) -> None:
+        columns = [i for i, name in enumerate(fields) if name.lower() in _PUZZLE_COLUMNS]
+        self._column = columns[0] if columns else self._column
+        self._skips_grid = text.lower() == "[state]"  # a player's progress, in an .sdk file
+
+    def _joined(self, number: int, cells: list[str], what: str, count: int) -> str | Malformed:
+        for cell in cells:
+            if not self._cell.fullmatch(cell):
+                digits = f"{self._digits[0]} to {self._digits[-1]}"
+                return Malformed(number, f'"{cell}" is neither a digit from {digits} nor a blank')
+        if len(cells) != count:
+            return Malformed(number, f"{what} has {count} cells, but this line has {len(cells)}")
+        return "".join(cells)
+
+    def _add_row(self, number: int, row: str | Malformed) -> Iterator[str | Malformed]:
+        self._rows.append((number, row))
+        if len(self._rows) == self._size:
+            # Rows from before a blank line belong to a grid that stopped short.
+            whole, self._rows = self._rows, []
+            if self._earlier:
+                yield from self._end_grid()
+            self._rows = whole
+            yield from self._end_grid()
+
+    def _end_grid(self) -> Iterator[str | Malformed]:
+        numbered, empty_rows = self._earlier + self._rows, self._empty_rows
+        self._earlier, self._rows, self._empty_rows = [], [], 0
+        if not numbered or self._skips_grid:
+            return
+        first, rows = numbered[0][0], [row for _, row in numbered]
+        empty_row, missing = _EMPTY_FIELD * self._size, self._size - len(rows)
+        if damaged := [row for row in rows if isinstance(row, Malformed)]:
+            yield damaged[0]
+        elif not 0 <= missing <= empty_rows:
+            yield Malformed(first, f"a grid has {self._size} rows, but this one has {len(rows)}")
+        elif empty_rows and rows[-1] == empty_row:
+            yield Malformed(first, "empty rows make it unclear where this grid starts; write 0s")
+        else:
+            yield empty_row * missing + "".join(map(str, rows))

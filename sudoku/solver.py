@@ -1,0 +1,174 @@
+"""A solver for every size and variant, and the generator that rests on it.
+
+It places naked and hidden singles, then guesses where there are fewest choices for the number of
+dead ends met there before. That weighting, with restarts, finds the heart of an unsolvable grid,
+around which a plain search can wander for minutes.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from gamekit.jit import (
+    Constant,
+    Rng,
+    below,
+    clear,
+    duplicate,
+    lowest,
+    nth_member,
+    popcount,
+    scratch,
+)
+from sudoku.grid import Grid, digit_set
+
+GAVE_UP = -1
+_FIRST_RESTART = 256
+# A clue stays if proving that it can go takes more guesses than this.
+_GENERATOR_GUESSES = 30
+_SETTLED = 1 << 16  # marks a cell whose one digit has been taken from its peers
+
+
+class Solver(Grid):
+    stack_size: Constant[int]
+
+    def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
+        super().__init__(box_rows, box_cols, diagonal)
+        self.stack_size = self.cells * self.cells
+        self.state_layout = np.dtype([])
+
+    def count_solutions(self, grid: Any, limit: int, solution: Any, rng: Rng) -> int:
+        """Count up to `limit` solutions, and write the first."""
+        options, blame = scratch(np.int32, self.cells), scratch(np.int32, self.cells)
+        clear(blame)
+        guesses, count = np.int64(_FIRST_RESTART), GAVE_UP
+        while count == GAVE_UP:
+            self.read_clues(grid, options)
+            count = self.search(options, limit, solution, blame, guesses, rng)
+            guesses += guesses // 2
+        return count
+
+    def generate(self, grid: Any, solution: Any, clues: int, unique: bool, rng: Rng) -> None:
+        """Empty the cells of a random solution, in random order, until `clues` are left.
+
+        With `unique`, a clue that the solution depends on stays, so more may be left.
+        """
+        clear(grid)
+        self.count_solutions(grid, 1, solution, rng)
+        order, options = scratch(np.uint8, self.cells), scratch(np.int32, self.cells)
+        other, blame = duplicate(solution), scratch(np.int32, self.cells)
+        clear(blame)
+        for cell in range(self.cells):
+            slot = below(rng, cell + 1)
+            order[cell] = order[slot]
+            order[slot], grid[cell] = cell, solution[cell]
+        left = np.int64(self.cells)
+        for i in range(self.cells):
+            if left == clues:
+                break
+            cell = order[i]
+            grid[cell] = 0
+            self.read_clues(grid, options)
+            options[cell] ^= digit_set(solution[cell])
+            if unique and self.search(options, 1, other, blame, _GENERATOR_GUESSES, rng) != 0:
+                grid[cell] = solution[cell]
+            else:
+                left -= 1
+
+    def read_clues(self, grid: Any, options: Any) -> None:
+        for cell in range(self.cells):
+            options[cell] = digit_set(grid[cell]) if grid[cell] else self.all_digits
+
+    def search(
+        self, options: Any, limit: int, solution: Any, blame: Any, guesses: int, rng: Rng
+    ) -> int:
+        """Count solutions. Give up if `guesses` guesses find none."""
+        stack = scratch(np.int32, self.stack_size)  # [depth * cells + cell]: roads not yet taken
+        depth = count = 0
+        while True:
+            if self.propagate(options, blame):
+                cell = self.choose_cell(options, blame)
+                if cell >= 0:
+                    guesses -= 1
+                    if guesses < 0 and count == 0:
+                        return GAVE_UP
+                    digit = 1 << nth_member(options[cell], below(rng, popcount(options[cell])))
+                    for i in range(self.cells):
+                        stack[depth * self.cells + i] = options[i]
+                    stack[depth * self.cells + cell] ^= digit
+                    options[cell] = digit
+                    depth += 1
+                    continue
+                for i in range(self.cells if count == 0 else 0):
+                    solution[i] = lowest(options[i]) + 1
+                count += 1
+            if depth == 0 or count == limit:
+                return count
+            depth -= 1
+            for i in range(self.cells):
+                options[i] = stack[depth * self.cells + i]
+
+    def propagate(self, options: Any, blame: Any) -> bool:
+        """Place singles until there are no more. False at a dead end."""
+        queue, count = scratch(np.uint8, self.stack_size), 0
+        for cell in range(self.cells):
+            queue[count] = cell
+            count += options[cell] & (options[cell] - 1) == 0
+        while self.eliminate(options, queue, count, blame):
+            count = self.find_hidden_singles(options, queue, blame)
+            if count <= 0:
+                return count == 0
+        return False
+
+    def eliminate(self, options: Any, queue: Any, count: int, blame: Any) -> bool:
+        """Take the digit of each queued cell from its peers, and go on with new singles."""
+        while count:
+            count -= 1
+            cell = queue[count]
+            digit = options[cell]
+            if digit & self.all_digits == 0:
+                blame[cell] += 1
+                return False
+            options[cell] = digit | _SETTLED
+            for i in range(self.peer_count[cell]):
+                peer = self.peers[cell][i]
+                before = options[peer]
+                after = options[peer] = before & ~digit
+                queue[count] = peer
+                count += (after != before) & (after & (after - 1) == 0)
+        return True
+
+    def find_hidden_singles(self, options: Any, queue: Any, blame: Any) -> int:
+        """Queue the cells that alone can take some digit in a unit. -1 if none can take one."""
+        count = 0
+        for unit in range(self.unit_count):
+            cells = self.units[unit]
+            once = twice = unsettled = 0
+            for i in range(self.size):
+                digits = options[cells[i]]
+                twice |= once & digits
+                once |= digits
+                unsettled |= digits if digits < _SETTLED else 0
+            if ~once & self.all_digits:
+                for i in range(self.size):
+                    blame[cells[i]] += 1
+                return -1
+            lone = unsettled & ~twice
+            for i in range(self.size if lone else 0):
+                digits = options[cells[i]]
+                if digits & lone and digits & (digits - 1):
+                    # Two digits that both need this cell leave it with none.
+                    options[cells[i]] = digits & lone if popcount(digits & lone) == 1 else 0
+                    queue[count] = cells[i]
+                    count += 1
+        return count
+
+    def choose_cell(self, options: Any, blame: Any) -> int:
+        """The open cell with the most blame for each choice, or -1 if the grid is full."""
+        best, best_urgency = -1, 0.0
+        for cell in range(self.cells):
+            if options[cell] < _SETTLED:
+                urgency = (blame[cell] + 4) / popcount(options[cell]) ** 2
+                if urgency > best_urgency:
+                    best, best_urgency = cell, urgency
+        return best
