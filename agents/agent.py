@@ -21,6 +21,8 @@ class Agent:
     Options: ClassVar[Any] = Options
     needs_clock = False
     """Whether the agent would think for ever. If not, it plays unclocked by default."""
+    file_options: ClassVar[tuple[str, ...]] = ()
+    """The options that name a file or folder."""
     version = ""
     """Identifies what the agent's play depends on besides its spec, such as a network."""
 

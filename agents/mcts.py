@@ -12,6 +12,7 @@ from agents.candidates import Candidates
 from agents.memory import resident
 from agents.tree_search import NODE, TREE, plant, simulate
 from gamekit.game import Game
+from gamekit.jit import rng_from
 from gamekit.options import Options
 from gamekit.turn import Turn
 
@@ -49,7 +50,7 @@ class Mcts(Agent):
         actions = array("h", self._candidates(turn))
         is_forced = len(actions) == 1 and self.needs_clock
         view = turn.observed if self.game.rules.hidden else turn.sample().data
-        rng = bytearray(turn.rng.randbytes(8))
+        rng = rng_from(turn.rng)
         self._plant(self._tree, self._nodes, actions, len(actions), rng)
         done, best = 0, actions[0]
         while count := budget.next_slice(done):

@@ -22,6 +22,7 @@ _PUBLIC = {
     "Config": "arena.config",
     "run_tournament": "arena.tournament",
     "open_run": "arena.store",
+    "read_records": "arena.foreign",
     "replay": "arena.play.referee",
 }
 __all__ = list(_PUBLIC)

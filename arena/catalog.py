@@ -30,6 +30,7 @@ AGENTS = {
     "minimax": "agents.alphabeta:Minimax",
     "alphabeta": "agents.alphabeta:AlphaBeta",
     "mcts": "agents.mcts:Mcts",
+    "alphazero": "agents.neural.alphazero:AlphaZero",
 }
 ALIASES = {"go": "golite"}
 _BUILT_IN = {"game": GAMES, "agent": AGENTS}

@@ -22,7 +22,9 @@ def run():
         start = arena.load_game(spec).start
         moves = [_random_game(start(), peer and peer.new_initial_state()) for _ in range(20)]
         ours = rate(functools.partial(_step, moves, start, "play"))
-        theirs = peer and rate(functools.partial(_step, moves, peer.new_initial_state, "apply_action"))
+        theirs = peer and rate(
+            functools.partial(_step, moves, peer.new_initial_state, "apply_action")
+        )
         yield Row(f"{name} steps from Python, a second", ours, "OpenSpiel", theirs, targets[2])
 
 

@@ -22,6 +22,8 @@ def run():
     yield Row("7x7 Isolation alpha-beta, nodes/s", ours, "plain Python", nodes, "150x")
     ours = playout_rate("isolation", 100_000)
     yield Row("7x7 Isolation playouts/s", ours, "plain Python", playouts, "220x")
-    yield Row("7x7 Isolation `mcts`, simulations/s", search_rate("isolation", "mcts", "simulations", 2))
+    yield Row(
+        "7x7 Isolation `mcts`, simulations/s", search_rate("isolation", "mcts", "simulations", 2)
+    )
     for spec in ("isolation:rows=9,cols=11", "isolation:piece=queen", "isolation:players=3"):
         yield Row(f"`{spec}` alpha-beta, nodes/s", search_rate(spec, "alphabeta", "nodes", plies=3))

@@ -14,7 +14,9 @@ class Board:
         self.mover = 0
 
     def is_open(self, row, col):
-        return 0 <= row < self.size and 0 <= col < self.size and not self.closed[row * self.size + col]
+        return (
+            0 <= row < self.size and 0 <= col < self.size and not self.closed[row * self.size + col]
+        )
 
     def moves(self, player):
         if self.pieces[player] is None:

@@ -45,7 +45,9 @@ def _solving_rate(spec, puzzles):
 def _qqwing_rate(puzzles):
     before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
     text = "\n".join(puzzles) + "\n"
-    subprocess.run(["qqwing", "--solve", "--one-line"], input=text, text=True, capture_output=True, check=True)
+    subprocess.run(
+        ["qqwing", "--solve", "--one-line"], input=text, text=True, capture_output=True, check=True
+    )
     return len(puzzles) / (resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
 
 

@@ -37,7 +37,9 @@ def arena_command(*arguments):
 
 def wall_seconds(command, **options):
     started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options)
+    subprocess.run(
+        command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
+    )
     return time.perf_counter() - started
 
 

@@ -1,6 +1,7 @@
 """Reading the files that users bring, and guarding the folders that we write."""
 
 import contextlib
+import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,3 +43,13 @@ def exclusive(folder: Path, wait: float = 0) -> Iterator[None]:
                 raise
             raise InputError(f"another Arena process is working in {folder}.") from None
         yield
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Whenever this process or the machine stops, `path` holds all of the old or all of the new."""
+    aside = path.with_name(f".{path.name}.part")
+    with aside.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    aside.replace(path)

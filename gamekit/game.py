@@ -5,7 +5,7 @@ import inspect
 import operator
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,20 @@ from gamekit.options import Options
 from gamekit.records import GameRecord
 from gamekit.rules import Rules
 from gamekit.state import State
+
+
+class Features(NamedTuple):
+    """How a network sees a game: as planes over a grid of cells."""
+
+    rows: int
+    cols: int
+    planes: int
+    outcome_planes: int
+    max_plies: int
+    actions_per_cell: int = 1
+    slots: Sequence[int] | None = None
+    """[action]: its place among the network's outputs, if that is not its own number. They run
+    through cell * actions_per_cell + i, and then through outputs that belong to no cell."""
 
 
 class Game:
@@ -38,6 +52,8 @@ class Game:
     seat, the score and then the time taken on one puzzle, which has a single clock."""
     points: int | None = None
     """How many points a score of 1 stands for, where players count in points."""
+    features: Features | None = None
+    """None if the game has no `Rules.planes`, so that no network can play it."""
     writers: ClassVar[Mapping[str, Callable[[Any, GameRecord], str]]] = {}
     """The field's own record formats, by their names in `arena export`."""
 
@@ -70,7 +86,10 @@ class Game:
 
     @functools.cached_property
     def symmetries(self) -> np.ndarray:
-        """[symmetry, action]: renamings of the actions that leave the game as it is."""
+        """[symmetry, action]: renamings of the actions that leave the game as it is.
+
+        Where there is more than the identity, the first actions are the cells of `features`.
+        """
         return np.arange(self.action_count)[None]
 
     def load_all(self) -> None:

@@ -20,6 +20,9 @@ from gamekit.seats import CHANCE, MAX_SEATS, OVER
 
 Actions = Annotated[Any, RowType(np.int16)]
 Scores = Annotated[Any, RowType(np.float64)]
+Planes = Annotated[Any, RowType(np.uint8)]
+ON = 16
+"""The value in a plane that a network reads as 1."""
 
 
 class Rules(Compiled):
@@ -117,6 +120,20 @@ class Rules(Compiled):
             else:
                 self.apply(state, self.playout_action(state, rng))
         self.scores(state, out)
+
+    def sensible(self, state: Position, out: Actions) -> int:
+        """Like `legal`, without actions that no good player would take. At least one remains."""
+        return self.legal(state, out)
+
+    def planes(self, state: Position, seat: int, out: Planes) -> None:
+        """Describe a state that was observed for `seat`, for a network. See `Game.features`.
+
+        `out` is all zeros, and is indexed by cell * planes + plane.
+        """
+        raise NotImplementedError
+
+    def outcome_planes(self, end: Position, seat: int, out: Planes) -> None:
+        """Describe how the game ended, as seen from `seat`, for a network to learn to foresee."""
 
     # The rest is derived from the above, for the use of searches.
 

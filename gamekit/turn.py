@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
+from gamekit.jit import rng_from
 from gamekit.state import State
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ class Turn:
     def sample(self) -> State:
         """One whole state that agrees with the view. Where nothing is hidden, the true one."""
         world = self._known.copy()
-        self.game.calls.sample(world.data, bytearray(self.rng.randbytes(8)))
+        self.game.calls.sample(world.data, rng_from(self.rng))
         return world
 
     def propose(self, action: SupportsIndex | str) -> None:

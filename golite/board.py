@@ -25,7 +25,7 @@ _COUNT_BITS, _SUM_BITS = 11, 20
 
 
 @inline
-def as_liberty(point: int) -> int:
+def as_liberty(point: Any) -> Any:
     return 1 | point << _COUNT_BITS | point * point << _COUNT_BITS + _SUM_BITS
 
 
@@ -64,7 +64,7 @@ class Board(Rules):
         self.action_of = np.full(self.points, self.area, np.uint16)  # [point]
         self.action_of[self.point_of[: self.area]] = np.arange(self.area)
         self.own_label = np.arange(self.points, dtype=np.min_scalar_type(self.points - 1))
-        self.liberty = as_liberty(np.arange(self.points))  # type: ignore[arg-type]
+        self.liberty = as_liberty(np.arange(self.points))
         self.zobrist = np.random.default_rng(0).integers(1, 1 << 63, (WHITE + 1, self.points))
         self.board_fields = [
             ("chain", self.own_label.dtype, (self.points,)),  # an empty point is its own chain

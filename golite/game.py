@@ -9,13 +9,14 @@ import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Game
+from gamekit.game import Features, Game
 from gamekit.grid import board_symmetries, draw_board
 from gamekit.jit import Position, RowType, kernel, new_rng, scratch
 from gamekit.options import Options
 from gamekit.state import State
 from golite import sgf
 from golite.board import BLACK, EMPTY, WHITE
+from golite.features import PLANES, GoFeatures
 from golite.rules import GoRules
 
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
@@ -69,7 +70,8 @@ class Go(Game):
         self.size = size = options.size
         self.pass_action = size * size
         names = [f"{col}{row + 1}" for row in range(size) for col in COLUMNS[:size]]
-        rules = GoRules(size, options.komi)
+        rules = GoFeatures(size, options.komi)
+        self.features = Features(size, size, PLANES, outcome_planes=1, max_plies=rules.ply_limit)
         super().__init__(options, rules, [*names, "pass"], typical_plies=size * size * 5 // 4)
 
     def load_all(self) -> None:

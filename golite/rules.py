@@ -52,7 +52,9 @@ class GoRules(Board):
     def allows(self, state: Position, point: int) -> bool:
         """Whether the mover may play on an empty point."""
         colour = BLACK + state.mover
-        if not (self.around(state.colour, point) & EMPTY or self.would_breathe(state, point, colour)):
+        if not (
+            self.around(state.colour, point) & EMPTY or self.would_breathe(state, point, colour)
+        ):
             return False
         # A position can only recur by putting a stone back where one like it was captured.
         if not state.lost[point] & colour:
@@ -131,7 +133,9 @@ class GoRules(Board):
             colour ^= STONE
         self.scores(state, out)
 
-    def draw_playable(self, state: Position, colour: int, empties: Any, count: int, rng: Rng) -> int:
+    def draw_playable(
+        self, state: Position, colour: int, empties: Any, count: int, rng: Rng
+    ) -> int:
         """The index in `empties` of a uniformly drawn playable point, or -1 if there is none."""
         while count:
             slot = below(rng, count)

@@ -53,7 +53,9 @@ def read_games(data: bytes) -> Iterator[GameRecord]:
         except InputError as error:
             raise InputError(f"game {number}: {error}") from None
         except ValueError as error:
-            raise InputError(f"game {number}: damaged SGF: {str(error) or 'a bad value'}.") from None
+            raise InputError(
+                f"game {number}: damaged SGF: {str(error) or 'a bad value'}."
+            ) from None
 
 
 def _read_game(tree: Any, number: int) -> GameRecord:
@@ -67,7 +69,9 @@ def _read_game(tree: Any, number: int) -> GameRecord:
         if erased or (moves and (black or white)):
             raise InputError("stones are added or erased in the middle of the game.")
         for colour, points in (("black", black), ("white", white)):
-            stones[colour] += [game.action_name(row * game.size + col) for row, col in sorted(points)]
+            stones[colour] += [
+                game.action_name(row * game.size + col) for row, col in sorted(points)
+            ]
         colour, point = node.get_move()
         if colour:
             action = game.pass_action if point is None else point[0] * game.size + point[1]

@@ -9,10 +9,11 @@ import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Game
+from gamekit.game import Features, Game
 from gamekit.grid import board_symmetries, draw_board
 from gamekit.options import Options
-from isolation.rules import HEURISTICS, IsolationRules
+from isolation.features import PLANES_PER_SEAT, SHARED_PLANES, IsolationFeatures
+from isolation.rules import HEURISTICS
 
 OPEN_CELL, CLOSED_CELL = -1, -2
 
@@ -55,7 +56,10 @@ class Isolation(Game):
 
     def __init__(self, options: IsolationOptions) -> None:
         self.rows, self.cols = rows, cols = options.rows, options.cols
-        rules = IsolationRules(rows, cols, options.players, options.piece == "queen", options.slip)
+        is_queen = options.piece == "queen"
+        rules = IsolationFeatures(rows, cols, options.players, is_queen, options.slip)
+        planes = SHARED_PLANES + PLANES_PER_SEAT * options.players
+        self.features = Features(rows, cols, planes, outcome_planes=1, max_plies=2 * rows * cols)
         names = [f"{col}{row + 1}" for row in range(rows) for col in ascii_lowercase[:cols]]
         super().__init__(options, rules, names, typical_plies=rows * cols * 3 // 4)
 

@@ -60,7 +60,7 @@ def cards_held(state: Position, seat: int) -> int:
 def choose_split(room: Any, shared: Any, inverse_factorial: Any, rng: Rng) -> tuple[int, int, int]:
     """How many cards of `shared[i]` go to hand i, in proportion to the number of such deals."""
     n0, n1, n2 = popcount(shared[0]), popcount(shared[1]), popcount(shared[2])
-    chosen, total = (np.int64(0), np.int64(0), np.int64(0)), 0.0
+    chosen, total = (n0, n1, n2), 0.0
     for k0 in range(n0 + 1):
         for k1 in range(n1 + 1):
             free1 = room[1] - k1 - (n0 - k0)

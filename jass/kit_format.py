@@ -1,15 +1,13 @@
 """The JSON of HSLU's jass-kit: its logs, and the observations that its players receive."""
 
 import datetime
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
-from gamekit.state import State
-from jass.cards import CARD_NAMES, CARDS, HAND, MODES, PUSH, next_seat
+from jass.cards import CARD_NAMES, CARDS, HAND, MODES, PUSH
 
 if TYPE_CHECKING:
     from jass.schieber import Jass, JassView

@@ -25,7 +25,8 @@ from jass.cards import (
     card_list,
     next_seat,
 )
-from jass.rules import NO_MODE, JassRules
+from jass.features import FEATURES, JassFeatures
+from jass.rules import NO_MODE
 
 SEAT_NAMES = ("north", "east", "south", "west")
 
@@ -67,11 +68,12 @@ class Jass(Game):
     Options = JassOptions
     results_by = "deal"
     points = TOTAL
+    features = FEATURES
     writers = {"jass-kit": kit_format.write_log_line}  # noqa: RUF012
 
     def __init__(self, options: JassOptions) -> None:
         names = [*CARD_NAMES, *MODE_NAMES, "push"]
-        super().__init__(options, JassRules(options.match), names, typical_plies=CARDS)
+        super().__init__(options, JassFeatures(options.match), names, typical_plies=CARDS)
 
     def lay_out(
         self, data: bytearray, hands: Sequence[Sequence[int | str]] = (), dealer: int = 3

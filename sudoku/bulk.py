@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from gamekit.jit import Rng, RowType, kernel, new_rng, scratch
+from gamekit.jit import Rng, RowType, clear, kernel, new_rng, scratch
 from sudoku import lanes
 from sudoku.files import Malformed, as_digits
 from sudoku.solver import Solver
@@ -29,7 +29,7 @@ def solve_one_by_one(
     for puzzle in range(total):
         for cell in range(solver.cells):
             grid[cell] = digits[puzzle * solver.cells + cell]
-        rng.counter = 0  # so that a puzzle's answer does not depend on those before it
+        clear(rng)  # so that a puzzle's answer does not depend on those before it
         counts[puzzle] = solver.count_solutions(grid, limit, grid, rng)
         for cell in range(solver.cells):
             digits[puzzle * solver.cells + cell] = grid[cell]

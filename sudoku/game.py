@@ -9,11 +9,12 @@ import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Game
+from gamekit.game import Features, Game
 from gamekit.jit import Position, kernel, new_rng
 from gamekit.options import Options
 from gamekit.state import State
 from sudoku.bulk import BulkSolver
+from sudoku.features import DuelFeatures, SoloFeatures, plane_count
 from sudoku.files import DIGITS, Malformed, PuzzleReader, as_digits, as_text, open_puzzles
 from sudoku.rules import DuelRules, SoloRules
 
@@ -61,7 +62,11 @@ class GridGame(Game):
     def __init__(self, options: SudokuOptions, rules: SoloRules | DuelRules) -> None:
         self.size = size = rules.size
         lines = range(1, size + 1)
-        names = [f"r{row}c{col}={digit}" for row in lines for col in lines for digit in DIGITS[:size]]
+        names = [
+            f"r{row}c{col}={digit}" for row in lines for col in lines for digit in DIGITS[:size]
+        ]
+        longest = rules.cells * (1 if rules.seats == 1 else size)
+        self.features = Features(size, size, plane_count(size), 0, longest, actions_per_cell=size)
         super().__init__(options, rules, names, typical_plies=size * size * 3 // 4)
 
     @functools.cached_property
@@ -132,7 +137,7 @@ class Sudoku(GridGame):
     results_by = "race"
 
     def __init__(self, options: SudokuOptions) -> None:
-        super().__init__(options, SoloRules(*options.shape))
+        super().__init__(options, SoloFeatures(*options.shape))
 
 
 class SudokuDuel(GridGame):
@@ -146,7 +151,7 @@ class SudokuDuel(GridGame):
         clues = cells * 30 // 81 if options.clues is None else options.clues
         if clues >= cells:
             raise InputError(f"{clues} clues leave nothing to fill in {cells} cells.")
-        super().__init__(options, DuelRules(*options.shape, clues))
+        super().__init__(options, DuelFeatures(*options.shape, clues))
 
     def _set_grid(self, data: bytearray, grid: np.ndarray) -> None:
         super()._set_grid(data, grid)

@@ -33,7 +33,7 @@ class Grid(Rules):
     def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
         self.size = size = box_rows * box_cols
         self.cells, self.all_digits = size * size, (1 << size) - 1
-        self.max_legal = self.cells * size
+        self.seats, self.max_legal = 1, self.cells * size
         units = make_units(box_rows, box_cols, diagonal)
         # The tables have room for the diagonals either way, so that both kinds share their code.
         self.unit_count = len(units)

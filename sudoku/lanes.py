@@ -19,9 +19,8 @@ from gamekit.jit import (
     lowest,
     members,
     popcount,
-    scratch,
 )
-from gamekit.jit.vectors import load, store, true_lanes, where
+from gamekit.jit.vectors import load, store, true_lanes
 
 LANES = 16
 WORDS = 27  # [3 * digit + band]
@@ -194,12 +193,16 @@ def clear_solved_rows(cells: Any, solved: Any) -> Any:
 
 @inline
 def bands(rows: Any, first: int) -> tuple[Any, Any, Any]:
-    return load(rows[first], 0, LANES), load(rows[first + 1], 0, LANES), load(rows[first + 2], 0, LANES)
+    return (
+        load(rows[first], 0, LANES),
+        load(rows[first + 1], 0, LANES),
+        load(rows[first + 2], 0, LANES),
+    )
 
 
 @inline
 def apply_rules(work: Work) -> tuple[int, int, int]:
-    """One round. Return the sets of lanes that are dead, that made no progress, and that are full."""
+    """One round. Return the sets of lanes that are dead, that are stuck, and that are full."""
     solved_a, solved_b, solved_c = bands(work.solved, 0)
     claimed_a = claimed_b = claimed_c = changed = solved_a & 0
     homeless = changed != 0

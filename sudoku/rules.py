@@ -7,9 +7,9 @@ import numpy as np
 from gamekit.jit import (
     RNG,
     Position,
-    clear,
     Rng,
     below,
+    clear,
     duplicate,
     members,
     mix,
@@ -68,7 +68,6 @@ class Filling(Solver):
 class SoloRules(Filling):
     def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
         super().__init__(box_rows, box_cols, diagonal)
-        self.seats = 1
         fields = [*self.grid_fields(), ("to_fill", "u2"), ("stuck", "?")]
         self.state_layout = np.dtype(fields, align=True)
 
@@ -151,7 +150,7 @@ class DuelRules(Filling):
         grid = duplicate(state.grid)
         grid[cell] = digit
         rng = scratch(RNG, 1)[0]
-        rng.counter = 0
+        clear(rng)
         return self.count_solutions(grid, 1, state.solution, rng) > 0
 
     def score_cell(self, state: Position, cell: int) -> None:

@@ -41,7 +41,7 @@ class Solver(Grid):
         """Count up to `limit` solutions, and write the first."""
         options, blame = scratch(np.int32, self.cells), scratch(np.int32, self.cells)
         clear(blame)
-        guesses, count = np.int64(_FIRST_RESTART), GAVE_UP
+        guesses, count = _FIRST_RESTART, GAVE_UP
         while count == GAVE_UP:
             self.read_clues(grid, options)
             count = self.search(options, limit, solution, blame, guesses, rng)
@@ -62,7 +62,7 @@ class Solver(Grid):
             slot = below(rng, cell + 1)
             order[cell] = order[slot]
             order[slot], grid[cell] = cell, solution[cell]
-        left = np.int64(self.cells)
+        left = self.cells
         for i in range(self.cells):
             if left == clues:
                 break

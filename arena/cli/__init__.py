@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 import arena
-from arena.cli import export, listing, play
+from arena.cli import export, listing, play, replay, solve, train
 from arena.cli.terminal import printable
 from gamekit.errors import InputError
 
@@ -19,7 +19,14 @@ def cli() -> None:
     """Timed tournaments for game-playing agents. Try `arena play`."""
 
 
-for command in (play.play, listing.list_, export.export):
+for command in (
+    play.play,
+    listing.list_,
+    export.export,
+    replay.replay,
+    solve.solve,
+    solve.generate, train.train,
+):
     cli.add_command(command)
 
 

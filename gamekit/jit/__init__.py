@@ -1,10 +1,10 @@
 """The tools with which rules and searches are compiled. `docs/architecture.md` is their guide."""
 
-from gamekit.jit.bits import lowest, members, mix, nth_member, popcount
+from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount
 from gamekit.jit.kernels import Kernel, Position, Positions, kernel
-from gamekit.jit.memory import RecordType, RowType, clear, copy_into, duplicate, scratch, words_of
+from gamekit.jit.memory import RecordType, RowType, clear, copy_into, duplicate, offset, scratch, words_of
 from gamekit.jit.objects import Compiled, Constant, inline
-from gamekit.jit.rng import RNG, Rng, below, new_rng, uniform
+from gamekit.jit.rng import RNG, Rng, below, new_rng, rng_from, uniform
 
 __all__ = [
     "RNG",
@@ -20,6 +20,8 @@ __all__ = [
     "clear",
     "copy_into",
     "duplicate",
+    "hash_bytes",
+    "offset",
     "inline",
     "kernel",
     "lowest",
@@ -28,6 +30,7 @@ __all__ = [
     "new_rng",
     "nth_member",
     "popcount",
+    "rng_from",
     "scratch",
     "uniform",
     "words_of",

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
-from gamekit.jit.memory import primitive
+from gamekit.jit.memory import primitive, words_of
 from gamekit.jit.objects import inline
 
 WORD = ir.IntType(64)
@@ -90,3 +90,14 @@ def mix(word: int) -> int:
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.int64(x ^ (x >> np.uint64(31)))  # type: ignore[return-value]
+
+
+@inline
+def hash_bytes(row: Any, count: int) -> int:
+    """A hash of the first `count` elements of a row of bytes."""
+    words, result = words_of(row), 0
+    for i in range(count >> 3):
+        result ^= mix(words[i] ^ mix(i + 1))
+    for i in range(count & ~7, count):
+        result = mix(result ^ row[i])
+    return result

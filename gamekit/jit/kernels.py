@@ -98,6 +98,9 @@ kernel = Kernel
 def _numba_type(hint: Any, state: np.dtype) -> Any:
     if hint in _SCALARS:
         return _SCALARS[hint]
+    if hasattr(hint, "_fields"):  # a NamedTuple bundles several arguments
+        fields = get_type_hints(hint, include_extras=True).values()
+        return numba.types.NamedTuple([_numba_type(field, state) for field in fields], hint)
     [kind] = hint.__metadata__
     return kind(state) if isinstance(kind, type) else kind
 

@@ -105,7 +105,7 @@ def _read(context: Any, builder: Any, address: Any, layout: np.dtype) -> Any:
         return address
     stored = from_dtype(layout)
     pointer = builder.bitcast(address, context.get_data_type(stored).as_pointer())
-    value = context.unpack_value(builder, stored, pointer)
+    value = context.unpack_value(builder, stored, pointer, align=1)
     return context.cast(builder, value, stored, type_of(layout))
 
 
@@ -239,8 +239,18 @@ def clear(typing: Any, target: Pointer) -> Any:
 
 
 @primitive
+def offset(typing: Any, row: RowType, start: Any) -> Any:
+    """The part of a row from index `start` on, without copying it."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _element(context, builder, signature, args)[0]
+
+    return RowType(row.element)(row, types.int64), emit
+
+
+@primitive
 def words_of(typing: Any, record: Pointer) -> Any:
-    """The bytes of a record as a row of the widest integers that tile it."""
-    width = math.gcd(record.layout.alignment, 8)
-    row = RowType(f"i{width}", record.layout.itemsize // width)
+    """The bytes of a record or row, as a row of the widest integers that tile it."""
+    width = math.gcd(record.layout.itemsize, 8)
+    row = RowType(f"i{width}", record.layout.itemsize // width or None)
     return row(record), lambda context, builder, signature, args: args[0]

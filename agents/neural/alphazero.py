@@ -1,0 +1,45 @@
+"""The agent that searches with a trained network."""
+
+import functools
+import hashlib
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from agents.agent import Agent, Megabytes
+from gamekit.game import Game
+from gamekit.options import Options
+from gamekit.turn import Turn
+
+
+class AlphaZeroOptions(Options, frozen=True):
+    net: Annotated[str, Meta(description="a training run's folder, or a net's file")] | None = None
+    simulations: (
+        Annotated[int, Meta(ge=0, le=10**9, description="simulations a move; 0 is the bare policy")]
+        | None
+    ) = None
+    batch: Annotated[int, Meta(ge=1, le=1024, description="leaves to evaluate at once")] = 16
+    exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of PUCT")] = 0.8
+    playouts: Annotated[int, Meta(ge=0, le=10_000, description="light playouts at each leaf")] = 0
+    mix: Annotated[float, Meta(ge=0, le=1, description="their weight against the net's value")] = 0.5
+    memory: Megabytes = 64
+
+
+class AlphaZero(Agent):
+    """Tree search guided by a policy and value network. Without `net`, one that comes with Arena."""
+
+    Options = AlphaZeroOptions
+    file_options = ("net",)
+
+    def __init__(self, game: Game, options: AlphaZeroOptions) -> None:
+        # torch takes a second to import, and `arena list` should not wait for it.
+        from agents.neural.match_search import MatchSearch  # noqa: PLC0415
+
+        super().__init__(game, options)
+        self.needs_clock = options.simulations is None
+        self._search = MatchSearch(game, options)
+        self.version = self._search.version
+
+    def think(self, turn: Turn) -> int:
+        return self._search.choose(turn)

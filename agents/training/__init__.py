@@ -1,0 +1,1 @@
+"""Training a network by self-play. `docs/training.md` gives the method."""

@@ -1,0 +1,90 @@
+"""A training run's folder.
+
+Each iteration's samples are a file of their own, so that saving does not rewrite the window.
+Renaming `checkpoint.safetensors` into place is the one step that commits an iteration.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+import torch
+from torch import Tensor
+
+from agents.neural.files import load_tensors, save_tensors
+from agents.training.config import TrainingConfig
+from agents.training.samples import Samples
+from gamekit.files import write_atomically
+
+CHECKPOINT_FILE, METRICS_FILE = "checkpoint.safetensors", "metrics.jsonl"
+
+
+class Metrics(msgspec.Struct, kw_only=True):
+    """One iteration. The first four count from the start of the run."""
+
+    iteration: int
+    seconds: float
+    games: int
+    positions: int
+    games_per_second: float
+    simulations_per_second: float
+    evaluations_per_second: float
+    """These three are rates during self-play."""
+    policy_loss: float
+    value_loss: float
+    outcome_loss: float
+    strength: dict[str, float] = {}
+    """The bare policy's mean score against each opponent, where it was measured."""
+
+
+class RunState(msgspec.Struct, kw_only=True):
+    config: TrainingConfig
+    seed: int
+    latest: Metrics | None = None
+    leg_seconds: float = 0.0
+    """How much of `config.minutes` has been used."""
+    chunks: list[tuple[int, int]] = []
+    """The iterations whose samples make up the window, and how many each has."""
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def load(self) -> tuple[dict[str, Tensor], RunState] | None:
+        path = self.path / CHECKPOINT_FILE
+        return load_tensors(path, RunState) if path.exists() else None
+
+    def chunks(self, state: RunState) -> Iterator[Samples]:
+        for iteration, _ in state.chunks:
+            tensors, _ = load_tensors(self._chunk_path(iteration), int)
+            yield {name: tensor.numpy() for name, tensor in tensors.items()}
+
+    def commit(self, state: RunState, tensors: dict[str, Tensor], samples: Samples) -> None:
+        assert state.latest
+        iteration, chunks = state.latest.iteration, state.chunks
+        (self.path / "window").mkdir(exist_ok=True)
+        chunk = {name: torch.from_numpy(array) for name, array in samples.items()}
+        save_tensors(self._chunk_path(iteration), chunk, iteration)
+        chunks.append((iteration, len(samples["policy"])))
+        while sum(count for _, count in chunks[1:]) >= state.config.learning.window:
+            del chunks[0]
+        save_tensors(self.path / CHECKPOINT_FILE, tensors, state)
+        with (self.path / METRICS_FILE).open("ab") as file:
+            file.write(msgspec.json.encode(state.latest) + b"\n")
+        needed = {self._chunk_path(iteration) for iteration, _ in chunks}
+        for path in set((self.path / "window").glob("[0-9]*.safetensors")) - needed:
+            path.unlink()
+
+    def mend_metrics(self, state: RunState) -> list[Metrics]:
+        """Make the metrics file end with the checkpoint's iteration, whenever the last run died."""
+        path = self.path / METRICS_FILE
+        *lines, _unfinished = (path.read_bytes() if path.exists() else b"").split(b"\n")
+        history = [msgspec.json.decode(line, type=Metrics) for line in lines]
+        latest = [state.latest] if state.latest else []
+        history = [m for m in history if latest and m.iteration < latest[0].iteration] + latest
+        write_atomically(path, msgspec.json.Encoder().encode_lines(history))
+        return history
+
+    def _chunk_path(self, iteration: int) -> Path:
+        return self.path / "window" / f"{iteration:06}.safetensors"

@@ -1,0 +1,48 @@
+"""The settings of a training run. `docs/training.md` describes each."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from agents.neural.network import Shape
+
+
+class SearchConfig(msgspec.Struct, frozen=True, kw_only=True):
+    root: Literal["gumbel", "puct"] = "gumbel"
+    simulations: Annotated[int, Meta(ge=2, le=10_000)] = 16
+    considered: Annotated[int, Meta(ge=2, le=256)] = 8
+    min_spread: Annotated[float, Meta(ge=0.001, le=1)] = 0.2
+    exploration: Annotated[float, Meta(ge=0, le=100)] = 0.8
+    playouts: Annotated[int, Meta(ge=0, le=10_000)] = 0
+    mix: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    random_plies: Annotated[int, Meta(ge=0, le=100)] = 4
+    td_lambda: Annotated[float, Meta(ge=0, le=1)] = 0.9
+    batch: Annotated[int, Meta(ge=1, le=65_536)] = 128
+
+
+class LearningConfig(msgspec.Struct, frozen=True, kw_only=True):
+    positions: Annotated[int, Meta(ge=16, le=10**7)] = 8192
+    window: Annotated[int, Meta(ge=16, le=10**8)] = 200_000
+    reuse: Annotated[float, Meta(ge=0.01, le=100)] = 2.0
+    batch: Annotated[int, Meta(ge=1, le=65_536)] = 256
+    learning_rate: Annotated[float, Meta(ge=0, le=1e30)] = 0.003
+    weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.02
+    value_weight: Annotated[float, Meta(ge=0, le=1000)] = 1.5
+    outcome_weight: Annotated[float, Meta(ge=0, le=1000)] = 2.0
+
+
+class EvaluationConfig(msgspec.Struct, frozen=True, kw_only=True):
+    opponents: list[str] = msgspec.field(default_factory=lambda: ["random", "mcts:simulations=200"])
+    games: Annotated[int, Meta(ge=1, le=100_000)] = 20
+    times: Annotated[int, Meta(ge=0, le=1000)] = 8
+
+
+class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
+    game: str
+    minutes: Annotated[float, Meta(ge=0.001, le=10**6)] = 10.0
+    seed: int | None = None
+    network: Shape = Shape()
+    search: SearchConfig = SearchConfig()
+    learning: LearningConfig = LearningConfig()
+    evaluation: EvaluationConfig = msgspec.field(default_factory=EvaluationConfig)

@@ -1,0 +1,84 @@
+"""Gradient steps on samples."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from agents.neural.devices import fast_precision
+from agents.neural.network import Network
+from agents.training.config import LearningConfig
+from agents.training.samples import CERTAIN
+from gamekit.rules import ON
+
+_MAX_GRADIENT_NORM = 5.0
+
+
+class Losses(NamedTuple):
+    policy: float
+    value: float
+    outcome: float
+
+
+class Learner:
+    """Muon moves the convolutions, which learn much faster with it; AdamW moves the rest."""
+
+    def __init__(self, network: Network, config: LearningConfig, device: torch.device) -> None:
+        self.network, self._config, self._device = network, config, device
+        named = dict(network.named_parameters())
+        inner = [name for name in named if name.startswith(("stem", "blocks")) and "weight" in name]
+        self._optimisers: dict[str, torch.optim.Optimizer] = {
+            "muon": torch.optim.Muon(
+                [named[name] for name in inner],
+                weight_decay=config.weight_decay,
+                adjust_lr_fn="match_rms_adamw",
+            ),
+            "adam": torch.optim.AdamW(
+                [weight for name, weight in named.items() if name not in inner],
+                weight_decay=0,
+                fused=True,
+            ),
+        }
+
+    def step(self, batch: dict[str, Tensor], pace: float) -> Tensor:
+        """Learn from a batch at `pace` times the configured rate. Return the three losses."""
+        precision, config = fast_precision(self._device), self._config
+        with torch.autocast(self._device.type, precision, enabled=precision != torch.float32):
+            policy, value, outcome = self.network(batch["planes"])
+        offered, target = batch["policy"] > 0, (batch["policy"] - 1).clamp(min=0) / CERTAIN
+        entropy = functional.binary_cross_entropy_with_logits
+        losses = torch.stack(
+            [
+                functional.cross_entropy(policy.float().masked_fill(~offered, -1e4), target),
+                entropy(value.float(), batch["value"]),
+                entropy(outcome.float(), batch["outcome"] / ON, reduction="sum") / max(outcome.numel(), 1),
+            ]
+        )
+        self.network.zero_grad()
+        (losses[0] + config.value_weight * losses[1] + config.outcome_weight * losses[2]).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), _MAX_GRADIENT_NORM, foreach=True)
+        for optimiser in self._optimisers.values():
+            optimiser.param_groups[0]["lr"] = pace * config.learning_rate
+            optimiser.step()
+        return losses.detach()
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The weights and the optimisers' state, flat."""
+        tensors = {f"network/{name}": weight for name, weight in self.network.state_dict().items()}
+        for kind, optimiser in self._optimisers.items():
+            for index, state in optimiser.state_dict()["state"].items():
+                tensors |= {f"{kind}/{index}/{name}": tensor for name, tensor in state.items()}
+        return tensors
+
+    def restore(self, tensors: dict[str, Tensor]) -> None:
+        weights, states = {}, {kind: opt.state_dict() for kind, opt in self._optimisers.items()}
+        for key, tensor in tensors.items():
+            match key.split("/"):
+                case ["network", name]:
+                    weights[name] = tensor
+                case [kind, index, name]:
+                    states[kind]["state"].setdefault(int(index), {})[name] = tensor
+        self.network.load_state_dict(weights)
+        for kind, optimiser in self._optimisers.items():
+            optimiser.load_state_dict(states[kind])

@@ -1,0 +1,26 @@
+"""Training examples, as self-play writes them and the learner reads them."""
+
+import numpy as np
+
+from agents.neural.network import features_of
+from gamekit.game import Game
+
+Samples = dict[str, np.ndarray]
+
+CERTAIN = 32_766
+"""A policy holds 1 + probability * CERTAIN, and 0 for an action that was not on offer."""
+
+
+def empty_samples(game: Game, count: int) -> Samples:
+    features = features_of(game)
+    cells = features.rows * features.cols
+    return {
+        "planes": np.zeros((count, cells, features.planes), np.uint8),
+        "policy": np.zeros((count, game.action_count), np.int16),
+        "value": np.zeros((count, game.seats), np.float32),  # counted from the viewer
+        "outcome": np.zeros((count, cells, features.outcome_planes), np.uint8),
+    }
+
+
+def joined(parts: list[Samples]) -> Samples:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

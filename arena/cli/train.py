@@ -1,0 +1,87 @@
+"""`arena train`."""
+
+import contextlib
+from typing import TYPE_CHECKING
+
+import click
+
+from arena.cli.terminal import compile_notices, console, printable
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from agents.training.checkpoint import Metrics
+    from arena.training import Training
+
+
+@click.command()
+@click.argument("config", metavar="CONFIG.toml|GAME")
+@click.option("--minutes", metavar="N", help="How long to train.  [the config's]")
+@click.option("--out", required=True, metavar="DIR", help="Where to keep the run, or to resume it.")
+@click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [CUDA when present]")
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [one a core]")
+@click.option("--cluster", metavar="ADDRESS", help="Play the games on a dask.distributed cluster.")
+def train(
+    config: str,
+    minutes: str | None,
+    out: str,
+    device: str | None,
+    workers: int | None,
+    cluster: str | None,
+) -> None:
+    """Train a network by self-play. The same command resumes it.
+
+    \b
+    arena train configs/train/golite-5x5.toml --minutes 2 --out runs/go5
+    arena play golite:size=5 alphazero:net=runs/go5 mcts
+    """
+    from arena.training import open_training, read_training_config
+
+    settings = read_training_config(config, minutes)
+    with contextlib.ExitStack() as stack:
+        with compile_notices():
+            opened = open_training(settings, out, device=device, threads=workers, cluster=cluster)
+            training = stack.enter_context(opened)
+        _watch(training)
+    spec = training.trainer.state.config.game
+    click.echo(printable(f"Learning curves: {out}/curves.png"))
+    click.echo(printable(f"To play it: arena play {spec} alphazero:net={out} mcts"))
+
+
+def _watch(training: "Training") -> None:
+    """A live table in a terminal; elsewhere, a line at each measurement."""
+    from rich.live import Live
+
+    out, trainer = console(stderr=True), training.trainer
+    done = f", resuming after iteration {trainer.history[-1].iteration}" if trainer.history else ""
+    out.print(f"Training {trainer.state.config.game} on {training.device}{done}", soft_wrap=True)
+    live = Live(console=out, auto_refresh=False)
+    with live if out.is_terminal else contextlib.nullcontext():
+        for metrics in training:
+            facts = _facts(trainer.history, min(trainer.progress, 1))
+            if out.is_terminal:
+                live.update(_table(facts), refresh=True)
+            elif metrics.strength or metrics.iteration == 1 or trainer.progress >= 1:
+                out.print("; ".join(f"{name}: {value}" for name, value in facts.items()))
+
+
+def _facts(history: list["Metrics"], progress: float) -> dict[str, str]:
+    now = history[-1]
+    strength = next((m.strength for m in reversed(history) if m.strength), {})
+    return {
+        "Progress": f"{progress:.0%}, iteration {now.iteration}, {now.games:,} games",
+        "Speed": f"{now.games_per_second:,.0f} games/s, {now.simulations_per_second:,.0f} "
+        f"simulations/s, {now.evaluations_per_second:,.0f} evaluations/s",
+        "Loss": f"policy {now.policy_loss:.3f}, value {now.value_loss:.3f}, "
+        f"outcome {now.outcome_loss:.3f}",
+        **{f"Policy v {printable(name)}": f"{score:.0%}" for name, score in strength.items()},
+    }
+
+
+def _table(facts: dict[str, str]) -> "Table":
+    from rich.table import Column, Table
+
+    table = Table(Column(style="bold"), "", box=None, show_header=False)
+    for name, value in facts.items():
+        table.add_row(name, value)
+    return table

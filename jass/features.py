@@ -1,0 +1,93 @@
+"""Jass as a network sees it: a grid of suits by ranks. Seats count from the viewer."""
+
+from gamekit.game import Features
+from gamekit.jit import Position, members, popcount
+from gamekit.rules import ON, Planes
+from jass.cards import (
+    CARDS,
+    DECK,
+    HAND,
+    JACK,
+    OBENABE,
+    TOTAL,
+    UNDENUFE,
+    cards_of_suit,
+    next_seat,
+    suit_of,
+)
+from jass.rules import NO_MODE, JassRules
+
+# Of one card:
+HELD, UNSEEN, TRUMP, POINTS, PROMISE, BOSS, ABOVE, LED, WINS, SUIT_HELD, SUIT_UNSEEN = range(11)
+AS_TRUMP, AS_OBENABE, AS_UNDENUFE = range(11, 14)
+ON_TABLE, RULED_OUT = 14, 18  # four planes each, by seat
+# Of the deal:
+BIDDING, PUSHED, NO_TRUMPS, OWN_POINTS, THEIR_POINTS, AT_STAKE, OWN_TRICK, PLAYED = range(22, 30)
+TO_MOVE, DECLARER = 30, 34  # four planes each, by seat
+TRUMPS_HELD, TRUMPS_UNSEEN = 38, 39
+PLANES = 40
+
+# A card's first output plays it. The second output of a suit's jack names that suit as trumps.
+_SLOTS = [
+    *range(0, 2 * CARDS, 2),
+    *(2 * (HAND * suit + JACK) + 1 for suit in range(4)),
+    *range(2 * CARDS, 2 * CARDS + 3),
+]
+FEATURES = Features(4, HAND, PLANES, 3, max_plies=CARDS + 2, actions_per_cell=2, slots=_SLOTS)
+
+
+class JassFeatures(JassRules):
+    def planes(self, state: Position, seat: int, out: Planes) -> None:
+        hand = state.hands[seat]
+        unseen = DECK & ~hand & ~state.played
+        self.describe_deal(state, seat, hand, unseen, out)
+        for card in range(CARDS):
+            here, suit = card * PLANES, cards_of_suit(suit_of(card))
+            for plane in range(BIDDING, PLANES):
+                out[here + plane] = out[plane]
+            out[here + HELD], out[here + UNSEEN] = ON * (hand >> card & 1), ON * (unseen >> card & 1)
+            out[here + SUIT_HELD] = ON // 4 * popcount(hand & suit)
+            out[here + SUIT_UNSEEN] = ON // 4 * popcount(unseen & suit)
+            for later in range(1, 4):
+                ruled_out = state.ruled_out[(seat + later) & 3] & unseen
+                out[here + RULED_OUT + later] = ON * (ruled_out >> card & 1)
+            if state.mode != NO_MODE:
+                self.describe_card(state, card, unseen & suit, out)
+        for card in members(hand if state.mode == NO_MODE else 0):
+            out[card * PLANES + AS_TRUMP] = 2 * self.promise[suit_of(card)][card]
+            out[card * PLANES + AS_OBENABE] = 2 * self.promise[OBENABE][card]
+            out[card * PLANES + AS_UNDENUFE] = 2 * self.promise[UNDENUFE][card]
+        for ply in range(state.count & ~3, state.count):
+            out[state.cards[ply] * PLANES + ON_TABLE + ((state.players[ply] - seat) & 3)] = ON
+
+    def describe_deal(self, state: Position, seat: int, hand: int, unseen: int, out: Planes) -> None:
+        """Fill the first cell's planes with what holds for every card."""
+        team, trumps = self.team(seat), cards_of_suit(state.mode)
+        out[BIDDING], out[PUSHED] = ON * (state.mode == NO_MODE), ON * state.pushed
+        out[NO_TRUMPS] = ON * (OBENABE <= state.mode <= UNDENUFE)
+        out[OWN_POINTS] = 4 * ON * state.points[team] // TOTAL
+        out[THEIR_POINTS] = 4 * ON * state.points[1 - team] // TOTAL
+        out[AT_STAKE], out[PLAYED] = state.at_stake, state.count
+        out[OWN_TRICK] = ON * (state.led != 0 and self.team(state.taker) == team)
+        out[TO_MOVE + ((state.mover - seat) & 3)] = ON
+        out[DECLARER + ((next_seat(state.dealer) + 2 * state.pushed - seat) & 3)] = ON
+        out[TRUMPS_HELD] = ON // 4 * popcount(hand & trumps)
+        out[TRUMPS_UNSEEN] = ON // 4 * popcount(unseen & trumps)
+
+    def describe_card(self, state: Position, card: int, rivals: int, out: Planes) -> None:
+        here = card * PLANES
+        out[here + TRUMP] = ON * (suit_of(card) == state.mode)
+        out[here + LED] = ON * (state.led >> card & 1)
+        if not state.played >> card & 1:
+            above = popcount(rivals & self.stronger[state.mode][card])
+            out[here + POINTS] = 2 * self.card_points[state.mode][card]
+            out[here + PROMISE] = self.promise[state.mode][card]
+            out[here + BOSS], out[here + ABOVE] = ON * (above == 0), ON // 4 * above
+            out[here + WINS] = ON * (state.led != 0 and state.winning >> card & 1 != 0)
+
+    def outcome_planes(self, end: Position, seat: int, out: Planes) -> None:
+        """Which of the other seats held each card."""
+        for ply in range(CARDS):
+            later = (end.players[ply] - seat) & 3
+            if later:
+                out[3 * end.cards[ply] + later - 1] = ON

@@ -1,0 +1,52 @@
+"""Sudoku as a network sees it."""
+
+import numpy as np
+
+from gamekit.jit import Position, clear, members, popcount, scratch
+from gamekit.rules import ON, Planes
+from sudoku.rules import DuelRules, Filling, SoloRules
+
+EMPTY, ONE_OPTION, TWO_OPTIONS, LEAD, DEFICIT, ODD, GAPS = range(7)
+DIGITS = GAPS + 3
+
+
+def plane_count(size: int) -> int:
+    """After those above, two planes a digit: whether it fits, and how few other places it has."""
+    return DIGITS + 2 * size
+
+
+class GridFeatures(Filling):
+    def grid_planes(self, state: Position, out: Planes) -> None:
+        places = scratch(np.uint8, self.max_legal)  # [region * size + digit]
+        gaps = scratch(np.uint8, self.cells)  # [region]
+        clear(places)
+        clear(gaps)
+        for cell in range(self.cells):
+            for i in range(3):
+                gaps[self.regions[cell][i]] += state.grid[cell] == 0
+                for digit in members(state.options[cell]):
+                    places[self.regions[cell][i] * self.size + digit] += 1
+        for cell in range(self.cells):
+            here, options = cell * (DIGITS + 2 * self.size), popcount(state.options[cell])
+            out[here + EMPTY], out[here + ODD] = ON * (options > 0), ON * (state.empty & 1)
+            out[here + ONE_OPTION], out[here + TWO_OPTIONS] = ON * (options == 1), ON * (options == 2)
+            for i in range(3):
+                out[here + GAPS + i] = ON // max(gaps[self.regions[cell][i]], 1)
+            for digit in members(state.options[cell]):
+                fewest = self.size
+                for i in range(3):
+                    fewest = min(fewest, places[self.regions[cell][i] * self.size + digit])
+                out[here + DIGITS + digit], out[here + DIGITS + self.size + digit] = ON, ON // fewest
+
+
+class SoloFeatures(GridFeatures, SoloRules):
+    def planes(self, state: Position, seat: int, out: Planes) -> None:
+        self.grid_planes(state, out)
+
+
+class DuelFeatures(GridFeatures, DuelRules):
+    def planes(self, state: Position, seat: int, out: Planes) -> None:
+        self.grid_planes(state, out)
+        lead = 2 * (state.points[seat] - state.points[1 - seat])
+        for cell in range(self.cells):
+            out[cell * (DIGITS + 2 * self.size) + (LEAD if lead > 0 else DEFICIT)] = min(abs(lead), 255)
