@@ -1,5 +1,6 @@
 """What every built-in agent is."""
 
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
@@ -21,14 +22,15 @@ class Agent:
     Options: ClassVar[Any] = Options
     needs_clock = False
     """Whether the agent would think for ever. If not, it plays unclocked by default."""
-    file_options: ClassVar[tuple[str, ...]] = ()
-    """The options that name a file or folder."""
-    version = ""
-    """Identifies what the agent's play depends on besides its spec, such as a network."""
 
     def __init__(self, game: Game, options: Any) -> None:
         self.game = game
         self.options = options
+
+    @classmethod
+    def files(cls, options: Any, game: Game, folder: Path) -> dict[str, Path]:
+        """By option, the files that the agent reads. Relative paths start from `folder`."""
+        return {}
 
     def choose(self, turn: Turn) -> int:
         # A virtual machine can stand still for 20 ms and call it CPU time. No reserve covers that

@@ -40,14 +40,14 @@ _BUILT_IN = {"game": GAMES, "agent": AGENTS}
 def load_game(spec: str) -> "Game":
     """The game that a spec such as `isolation:rows=9,cols=11` names."""
     cls, options = parse_spec("game", spec)
-    with _naming(spec):
+    with naming(spec):
         return cls(options)
 
 
 def load_agent(spec: str, game: "Game") -> "Agent":
     """A new agent for `game`, from a spec such as `mcts:simulations=1000`."""
     cls, options = parse_spec("agent", spec)
-    with _naming(spec):
+    with naming(spec):
         return cls(game, options)
 
 
@@ -56,7 +56,7 @@ def parse_spec(kind: str, spec: str) -> tuple[Any, Any]:
     """The class and the options that a spec names. `kind` is "game" or "agent"."""
     name, _, text = spec.partition(":")
     cls = find(kind, name)
-    with _naming(spec):
+    with naming(spec):
         return cls, cls.Options.parse(text)
 
 
@@ -99,7 +99,7 @@ def targets(kind: str) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _naming(spec: str) -> Iterator[None]:
+def naming(spec: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

@@ -39,6 +39,8 @@ class Config(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     sandbox: bool = True
     python: str | None = None
     memory: Annotated[int, Meta(ge=256, le=1 << 20)] = 2048
+    deadline: str | None = None
+    """For a league: when submissions close."""
     folder: str = "."
     """What relative paths are relative to: a config file's own folder."""
 

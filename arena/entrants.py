@@ -1,17 +1,22 @@
 """Turning what a user typed into labelled, checked entrants with their clocks."""
 
+import glob
 import itertools
+import os
 import re
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 import arena
-from arena.catalog import load_agent
+from arena.bots.files import File, Files, digest, write_files
+from arena.bots.launch import Hosting
+from arena.bots.specs import HOME, Bot, bots_in, find_bot
+from arena.catalog import AGENTS, naming, parse_spec, targets
 from arena.clocks import DEFAULT_CLOCK, Clock
-from arena.config import Config
+from arena.config import MAX_ENTRANTS, Config
 from gamekit.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -21,24 +26,37 @@ MAX_LABEL = 200
 _LABELLED = re.compile(r"([^:/\\=]+)=(.+)", re.DOTALL)
 
 
-class Entrant(msgspec.Struct, frozen=True, kw_only=True):
+class Entrant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     name: str
     spec: str
-    """A built-in agent's spec, a program's command line, or a service's address."""
-    kind: str = "built-in"
-    path: str = ""
-    """Where a bot's files are."""
+    """As it was typed. A built-in agent's files stand in it as paths below `{bot}`."""
+    bot: Bot | None = None
+    """None for a built-in agent."""
     version: str = ""
+    home: str = ""
+    """Where the run keeps its copy of the entrant's files, if it has any."""
     clock: Clock | None = None
     active: bool = True
     """False once a league's bot has been replaced or withdrawn."""
 
+    @property
+    def is_service(self) -> bool:
+        return self.bot is not None and self.bot.kind == "http"
 
-def resolve_entrants(config: Config, game: "Game") -> list[Entrant]:
-    """Check and label every entrant, and compile all that they need."""
-    times = [config.time] if isinstance(config.time, str) else config.time
-    clocks = {label.strip(): Clock.parse(t) for label, _, t in (t.rpartition("=") for t in times)}
-    entrants = _tell_apart([resolve(text, game, config) for text in config.agents])
+
+class Resolved(NamedTuple):
+    entrant: Entrant
+    path: str
+    """The file or folder that it came from."""
+
+
+def resolve_entrants(config: Config, game: "Game", copies: Path) -> list[Entrant]:
+    """Check and label every entrant, compile all that they need, and copy their files."""
+    clocks = parse_times(config.time)
+    texts = [each for text in config.agents for each in _expand(text, config)]
+    if len(texts) > MAX_ENTRANTS:
+        raise InputError(f"{len(texts):,} entrants are more than the limit of {MAX_ENTRANTS:,}.")
+    entrants = _tell_apart([resolve(text, game, Path(config.folder), copies) for text in texts])
     names = [entrant.name for entrant in entrants]
     for label in clocks:
         if label and label not in names:
@@ -49,24 +67,65 @@ def resolve_entrants(config: Config, game: "Game") -> list[Entrant]:
     ]
 
 
+def needs_sandbox(entrants: list[Entrant], hosting: Hosting) -> bool:
+    return hosting.sandbox and any(entrant.bot and not entrant.is_service for entrant in entrants)
+
+
+def parse_times(times: str | list[str]) -> dict[str, Clock]:
+    """Clocks by label. The one for everyone has the empty label."""
+    parts = (text.rpartition("=") for text in ([times] if isinstance(times, str) else times))
+    return {label.strip(): Clock.parse(time) for label, _, time in parts}
+
+
+def _expand(text: str, config: Config) -> list[str]:
+    """A folder of submissions, or a pattern such as `bots/*.zip`, stands for each of them."""
+    if _is_built_in(text) or ":" in text[2:]:
+        return [text]
+    if os.path.exists(config.path(text)):
+        return [str(path.absolute()) for path in bots_in(config.path(text))] or [text]
+    return sorted(glob.glob(str(config.path(text).absolute()))) or [text]
+
+
+def _is_built_in(spec: str) -> bool:
+    name = spec.partition(":")[0].strip().lower()
+    return name in AGENTS or name in targets("agent")
+
+
 def with_clock(entrant: Entrant, clock: Clock | None, game: "Game") -> Entrant:
     if clock and clock.increment is None and game.results_by == "race":
         clock = Clock(clock.seconds, increment=0.0)
     return msgspec.structs.replace(entrant, clock=clock)
 
 
-def resolve(text: str, game: "Game", config: Config) -> Entrant:
+def resolve(text: str, game: "Game", folder: Path, copies: Path) -> Resolved:
     """One entrant, with the clock that it has when no time is given."""
-    labelled = _LABELLED.fullmatch(text.strip())
+    labelled = None if os.path.exists(folder / text) else _LABELLED.fullmatch(text.strip())
     label, spec = (part.strip() for part in (labelled.groups() if labelled else ("", text)))
-    agent = load_agent(spec, game)
-    entrant = Entrant(
-        name=spec,
-        spec=spec,
-        version=agent.version or arena.__version__,
-        clock=DEFAULT_CLOCK if agent.needs_clock else None,
-    )
-    return msgspec.structs.replace(entrant, name=checked_label(label or entrant.name))
+    found = None if _is_built_in(spec) else find_bot(spec, folder, game.name)
+    if found:
+        entrant = Entrant(name=found.label, spec=spec, bot=found.bot, clock=DEFAULT_CLOCK)
+        files, path = found.files, found.path
+    else:
+        (entrant, files), path = _built_in(spec, game, folder), ""
+    version = digest(files) if found or files else arena.__version__
+    home = f"bots/{version}" if found or files else ""
+    if home:
+        write_files(files, copies / home)
+    name = checked_label(label or entrant.name)
+    return Resolved(msgspec.structs.replace(entrant, name=name, version=version, home=home), path)
+
+
+def _built_in(spec: str, game: "Game", folder: Path) -> tuple[Entrant, Files]:
+    """A file that an agent depends on, such as a network, is copied like a bot's."""
+    cls, options = parse_spec("agent", spec)
+    name = spec.partition(":")[0]
+    with naming(spec):
+        paths = cls.files(options, game, folder)
+        here = msgspec.structs.replace(options, **{key: str(path) for key, path in paths.items()})
+        clock = DEFAULT_CLOCK if cls(game, here).needs_clock else None
+    copied = msgspec.structs.replace(options, **{key: f"{HOME}/{key}" for key in paths})
+    files = {key: File(path.read_bytes(), executable=False) for key, path in paths.items()}
+    return Entrant(name=spec, spec=f"{name}:{copied}" if paths else spec, clock=clock), files
 
 
 def checked_label(label: str) -> str:
@@ -78,12 +137,13 @@ def checked_label(label: str) -> str:
     return label
 
 
-def _tell_apart(entrants: list[Entrant]) -> list[Entrant]:
+def _tell_apart(resolved: list[Resolved]) -> list[Entrant]:
     """Distinguish equal labels by their folders, and then by number."""
+    entrants = [entrant for entrant, _ in resolved]
     names = [entrant.name for entrant in entrants]
     for name in [name for name, count in Counter(names).items() if count > 1]:
         twins = [i for i, other in enumerate(names) if other == name]
-        folders = {i: Path(entrants[i].path).parent.parts for i in twins}
+        folders = {i: Path(resolved[i].path).parent.parts for i in twins}
         depth = next(
             depth
             for depth in itertools.count()

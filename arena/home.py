@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,10 @@ ROOT = Path(__file__).resolve().parent.parent
 """The folder that holds our packages: a checkout, or site-packages."""
 
 CONFIGS = next(path for path in (ROOT / "arena/configs", ROOT / "configs") if path.is_dir())
+
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1"
+)
 
 
 @contextlib.contextmanager
@@ -21,7 +26,20 @@ def own_packages_first() -> Iterator[None]:
         sys.path.remove(str(ROOT))
 
 
-def python_command(module: str) -> list[str]:
-    """The command that runs `module.main()`, with the working folder kept off the path."""
-    code = f"import sys; sys.path.insert(0, {str(ROOT)!r}); import {module}; {module}.main()"
-    return [sys.executable, "-P", "-c", code]
+def python_command(module: str, python: str | None = None) -> list[str]:
+    """The command that runs `module.main()`, with the working folder kept off the path.
+
+    Another interpreter finds its own libraries first. One of our version can borrow ours after.
+    """
+    setup = f"sys.path.insert(0, {str(ROOT)!r})"
+    if python:
+        ours = [str(ROOT), sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
+        setup = (
+            f"sys.path += {ours!r}[: 3 if sys.version_info[:2] == {sys.version_info[:2]} else 1]"
+        )
+    return [
+        python or sys.executable,
+        "-P",
+        "-c",
+        f"import sys; {setup}; import {module}; {module}.main()",
+    ]

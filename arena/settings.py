@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -43,11 +44,11 @@ class Settings(msgspec.Struct, kw_only=True):
         return [entrant.name for entrant in self.entrants]
 
 
-def resolve_settings(config: Config) -> Settings:
-    """Check everything that a user asked for, before any game is played."""
+def resolve_settings(config: Config, copies: Path) -> Settings:
+    """Check everything that a user asked for, and copy the entrants' files into `copies`."""
     game = load_game(config.game)
     sprt = None if config.sprt is None else Sprt.parse(config.sprt)
-    entrants = resolve_entrants(config, game)
+    entrants = resolve_entrants(config, game, copies)
     game.load_all()
     starts = _starts(config, game)
     teams = max(game.teams) + 1
@@ -106,7 +107,7 @@ def differences(stored: Settings, asked: Settings) -> Iterator[str]:
     yield from differs("the list of entrants", ", ".join(stored.names), ", ".join(asked.names))
     if stored.names == asked.names:
         for old, new in zip(stored.entrants, asked.entrants, strict=True):
-            yield from differs(old.name, old.spec, new.spec)
+            yield from differs(old.name, old.bot or old.spec, new.bot or new.spec)
             yield from differs(f"the version of {old.name}", old.version, new.version)
             yield from differs(f"the time for {old.name}", old.clock, new.clock)
     if asked.games < stored.games or stored.format in ("swiss", "knockout"):

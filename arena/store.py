@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from arena.entrants import Entrant
 from arena.settings import Settings
 from arena.stats.tally import Tally
 from gamekit.errors import InputError
@@ -25,13 +26,22 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE games (id INTEGER PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE fingerprints (id INTEGER PRIMARY KEY, table_id INTEGER, hash INTEGER);
 CREATE TABLE tallies (table_id INTEGER PRIMARY KEY, tally TEXT NOT NULL);
+CREATE TABLE submissions (id INTEGER PRIMARY KEY, submission TEXT NOT NULL);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
 
 
+class Submission(msgspec.Struct, frozen=True):
+    id: int
+    number: int
+    """Counts from 1 for each name."""
+    submitted: str
+    entrant: Entrant
+
+
 class Store:
-    """Many processes may read a run; one at a time writes to it."""
+    """Many processes may read a run. One at a time, opened with `write`, adds games to it."""
 
     def __init__(self, folder: Path, *, write: bool = False) -> None:
         self.folder = folder
@@ -68,9 +78,12 @@ class Store:
     def __exit__(self, *error: object) -> None:
         self._resources.close()
 
-    def transaction(self) -> contextlib.AbstractContextManager[object]:
-        """What is written inside is stored whole or not at all."""
-        return self._db
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """What is written inside is stored whole or not at all, with no other writer between."""
+        with self._db:
+            self._db.execute("BEGIN IMMEDIATE")
+            yield
 
     def get(self, key: str, kind: type[T]) -> T | None:
         row = self._db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
@@ -82,7 +95,17 @@ class Store:
     def settings(self) -> Settings:
         if (settings := self.get("settings", Settings)) is None:
             raise InputError(f"{self.folder} holds no run yet.")
+        settings.entrants += [submission.entrant for submission in self.submissions()]
         return settings
+
+    def submissions(self) -> list[Submission]:
+        """A league's bots, oldest first. They follow the settings' own entrants."""
+        rows = self._db.execute("SELECT submission FROM submissions ORDER BY id")
+        return [msgspec.json.decode(text, type=Submission) for (text,) in rows]
+
+    def put_submission(self, submission: Submission) -> None:
+        row = submission.id, _json(submission)
+        self._db.execute("REPLACE INTO submissions VALUES (?, ?)", row)
 
     def add_game(self, record: GameRecord, table_id: int) -> None:
         setup = {key: value for key, value in record.start.items() if key != "seed"}

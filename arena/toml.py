@@ -1,5 +1,6 @@
 """Config files, read into typed structs with errors that name the key."""
 
+import datetime
 import re
 import tomllib
 from pathlib import Path
@@ -58,6 +59,8 @@ def convert(table: dict[str, Any], schema: type[Struct]) -> Struct:
 def _convert_value(key: str, value: Any, hint: Any) -> Any:
     if isinstance(inspect.type_info(hint), inspect.StructType) and isinstance(value, dict):
         return convert(value, hint)
+    if isinstance(value, datetime.date):
+        value = value.isoformat()
     if type(value) is int and hint == int | None:
         return value  # a seed, which may be wider than the 64 bits that msgspec takes
     try:

@@ -2,12 +2,19 @@
 
 import contextlib
 import itertools
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
+
+from arena.bots.files import read_files, write_files
+from arena.bots.launch import Hosting, find_python
+from arena.bots.seats import check_hidden
 from arena.catalog import load_game
 from arena.config import Config
+from arena.entrants import Entrant, needs_sandbox
 from arena.play.formats import Seating, Stages, stages
 from arena.play.starts import Start, draw_starts
 from arena.play.tables import Table, TableRunner
@@ -37,19 +44,43 @@ class Progress:
 def run_tournament(config: Config, progress: Progress | None = None) -> Standings:
     """Play what is missing of a tournament. A fault in `config` raises before any game."""
     progress = progress or Progress()
-    with open_venue(config) as venue:
-        settings = resolve_settings(config)
+    if config.deadline:
+        raise InputError("a deadline belongs to a league: see `arena league create`.")
+    with (
+        open_venue(config.workers, config.cluster) as venue,
+        tempfile.TemporaryDirectory() as copies,
+    ):
+        settings = resolve_settings(config, Path(copies))
         game = load_game(settings.game)
         plan = stages(settings, max(game.teams) + 1)
         next(_starts(settings, stage=0))
-        venue.prepare(settings)
+        hosting = hosting_for(config)
+        venue.check(settings.entrants, hosting)
         folder = config.path(config.out) if config.out else _new_folder(game.name)
+        hosting = hosting_in(folder, hosting, settings.entrants)
         with Store(folder, write=True) as store:
             _begin_or_resume(store, settings, keep_seed=config.seed is None)
+            keep_copies(settings.entrants, Path(copies), folder)
             progress.started(settings, folder)
-            runner = TableRunner(store, settings, venue, progress.finished)
+            runner = TableRunner(store, settings, venue, hosting, progress.finished)
             _play_stages(store, settings, plan, runner, progress)
             return compute_standings(store)
+
+
+def hosting_for(config: Config) -> Hosting:
+    python = config.python and find_python(config.path(config.python))
+    return Hosting(sandbox=config.sandbox, python=python, memory=config.memory)
+
+
+def hosting_in(folder: Path, hosting: Hosting, entrants: list[Entrant]) -> Hosting:
+    if needs_sandbox(entrants, hosting):
+        check_hidden(folder)
+    return msgspec.structs.replace(hosting, folder=str(folder.resolve()))
+
+
+def keep_copies(entrants: list[Entrant], copies: Path, folder: Path) -> None:
+    for home in {entrant.home for entrant in entrants if entrant.home}:
+        write_files(read_files(copies / home, as_is=True), folder / home)
 
 
 def _new_folder(game: str) -> Path:
@@ -63,6 +94,8 @@ def _new_folder(game: str) -> Path:
 
 
 def _begin_or_resume(store: Store, settings: Settings, *, keep_seed: bool) -> None:
+    if store.get("league", dict):
+        raise InputError(f"{store.folder} is a league. Use `arena league play`, or another --out.")
     if stored := store.get("settings", Settings):
         if keep_seed:
             settings.seed = stored.seed

@@ -16,9 +16,9 @@ from agents.training.config import EvaluationConfig, TrainingConfig
 from agents.training.trainer import Trainer
 from arena.catalog import load_agent, load_game
 from arena.entrants import Entrant
+from arena.play.local_seat import LocalSeat
 from arena.play.pool import core_count
 from arena.play.referee import Referee
-from arena.play.seat import LocalSeat
 from arena.play.starts import draw_starts
 from arena.play.tables import seatings
 from arena.seeds import derive
@@ -102,7 +102,9 @@ def _mean_score(game: Game, agents: list[Agent], games: int) -> float:
         start = next(starts)
         for seating in seatings(list(range(teams)), teams, number):
             seats = [
-                functools.partial(LocalSeat, game, agents[seating[team]].choose, derive(number, seat))
+                functools.partial(
+                    LocalSeat, game, agents[seating[team]].choose, derive(number, seat)
+                )
                 for seat, team in enumerate(game.teams)
             ]
             record = Referee(game, entrants, start, number).play(0, seats)

@@ -23,15 +23,15 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def parse(cls, text: str) -> Self:
         """Read `key=value,key=value`."""
-        fields = {field.name: field for field in msgspec.structs.fields(cls)}
+        fields = {field.encode_name: field for field in msgspec.structs.fields(cls)}
         values: dict[str, Any] = {}
         for key, value in split_options(text):
             if key not in fields:
                 raise unknown("option", key, fields)
-            if key in values:
+            if fields[key].name in values:
                 raise InputError(f'the option "{key}" is given twice.')
             try:
-                values[key] = _convert(value, fields[key].type)
+                values[fields[key].name] = _convert(value, fields[key].type)
             except ValueError:
                 choices = describe_type(fields[key].type)
                 raise InputError(f'{key} cannot be "{value}". It takes {choices}.') from None

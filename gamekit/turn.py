@@ -5,7 +5,7 @@ import math
 import random
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
 from gamekit.jit import rng_from
@@ -20,6 +20,9 @@ cpu_time = time.perf_counter if sys.platform == "win32" else time.process_time
 
 class Turn:
     """One seat's knowledge of the game, and its clock. It holds no more than `observe` leaves."""
+
+    on_proposal: Callable[[Any], None] | None = None
+    """How a bot in a process of its own gets each proposal to the referee in time."""
 
     def __init__(
         self,
@@ -70,6 +73,8 @@ class Turn:
         """Name the action to play if time runs out. A later proposal replaces an earlier one."""
         if self.time_left() >= 0:
             self.proposal = action
+            if self.on_proposal:
+                self.on_proposal(action)
 
     def note(self, **facts: Any) -> None:
         """Keep facts about this move, such as `depth=7`, in the game's record."""

@@ -33,12 +33,17 @@ class GoFeatures(GoRules):
             point, here = self.point_of[action], action * PLANES
             colour = state.colour[point]
             out[here + BOARD], out[here + IS_WHITE] = ON, ON * (own == WHITE)
-            out[here + PASSED], out[here + LAST_MOVE] = ON * state.passes, ON * (point == state.last)
+            out[here + PASSED], out[here + LAST_MOVE] = (
+                ON * state.passes,
+                ON * (point == state.last),
+            )
             if colour == EMPTY:
                 out[here + ILLEGAL] = ON * (not self.allows(state, point))
                 out[here + OWN_AREA] = ON * (owners[point] == own)
                 out[here + ENEMY_AREA] = ON * (owners[point] == own ^ STONE)
-                out[here + EYE] = ON * (self.is_eye(state, point, BLACK) | self.is_eye(state, point, WHITE))
+                out[here + EYE] = ON * (
+                    self.is_eye(state, point, BLACK) | self.is_eye(state, point, WHITE)
+                )
             else:
                 out[here + OWN + (colour != own)] = ON
                 count = liberties[state.chain[point]]

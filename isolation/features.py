@@ -27,7 +27,9 @@ class IsolationFeatures(IsolationRules):
             out[cell * depth + BOARD] = ON
             out[cell * depth + OPEN] = ON * is_open
             out[cell * depth + EXITS] = ON // 4 * is_open * self.mobility(state, cell)
-            out[cell * depth + SAME_COLOUR] = ON * (self.colour[cell] == self.colour[state.cells[seat]])
+            out[cell * depth + SAME_COLOUR] = ON * (
+                self.colour[cell] == self.colour[state.cells[seat]]
+            )
             soonest[cell] = FAR
         moves = scratch(np.uint8, self.nowhere)
         for later in range(self.seats):

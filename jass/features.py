@@ -45,7 +45,10 @@ class JassFeatures(JassRules):
             here, suit = card * PLANES, cards_of_suit(suit_of(card))
             for plane in range(BIDDING, PLANES):
                 out[here + plane] = out[plane]
-            out[here + HELD], out[here + UNSEEN] = ON * (hand >> card & 1), ON * (unseen >> card & 1)
+            out[here + HELD], out[here + UNSEEN] = (
+                ON * (hand >> card & 1),
+                ON * (unseen >> card & 1),
+            )
             out[here + SUIT_HELD] = ON // 4 * popcount(hand & suit)
             out[here + SUIT_UNSEEN] = ON // 4 * popcount(unseen & suit)
             for later in range(1, 4):
@@ -60,7 +63,9 @@ class JassFeatures(JassRules):
         for ply in range(state.count & ~3, state.count):
             out[state.cards[ply] * PLANES + ON_TABLE + ((state.players[ply] - seat) & 3)] = ON
 
-    def describe_deal(self, state: Position, seat: int, hand: int, unseen: int, out: Planes) -> None:
+    def describe_deal(
+        self, state: Position, seat: int, hand: int, unseen: int, out: Planes
+    ) -> None:
         """Fill the first cell's planes with what holds for every card."""
         team, trumps = self.team(seat), cards_of_suit(state.mode)
         out[BIDDING], out[PUSHED] = ON * (state.mode == NO_MODE), ON * state.pushed

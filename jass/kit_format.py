@@ -1,13 +1,15 @@
 """The JSON of HSLU's jass-kit: its logs, and the observations that its players receive."""
 
 import datetime
+import itertools
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
-from jass.cards import CARD_NAMES, CARDS, HAND, MODES, PUSH
+from gamekit.state import State
+from jass.cards import CARD_NAMES, CARDS, HAND, MODES, POINTS, POWER, PUSH
 
 if TYPE_CHECKING:
     from jass.schieber import Jass, JassView
@@ -81,6 +83,54 @@ def observation(view: "JassView", mover: int) -> dict[str, Any]:
         "player": [{"hand": hand if seat == view.seat else []} for seat in range(4)],
         "jassTyp": "SCHIEBER",
     }
+
+
+def action_of_call(call: int) -> int | str:
+    """Our action for the kit's trump call; for one that is no call, text that says so."""
+    return PUSH if call == KIT_PUSH else CARDS + call if 0 <= call < MODES else f"trump {call}"
+
+
+def corrected(view: "JassView", legal: list[int], card: Any) -> tuple[Any, dict[str, str]]:
+    """Replace an under-trump that only the kit allows by the cheapest legal card, with a note.
+
+    With two trumps on the table, the kit does not always ask that a third beat both.
+    """
+    mode, trick = view.mode or 0, view.trick.cards
+    trumps = [int(POWER[mode, c]) for c in trick if c // HAND == mode]
+    is_doubt = card in view.hand and card not in legal and card // HAND == mode
+    if not (is_doubt and len(trumps) == 2 and trick[0] // HAND != mode):
+        return card, {}
+    cheapest = min(legal, key=lambda c: (POINTS[mode, c], POWER[mode, c]))
+    return cheapest, {"corrected": CARD_NAMES[card]}
+
+
+def observed_state(game: "Jass", body: bytes) -> State:
+    """The position that an observation describes, with only the mover's hand in it."""
+    try:
+        seen = msgspec.json.decode(body, type=KitGame)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"not a jass-kit observation: {error}.") from None
+    known = [[game.parse_action(name) for name in hand] for hand in seen.hands()]
+    rest = iter(sorted(set(range(CARDS)).difference(*known)))
+    hands = [[*hand, *itertools.islice(rest, max(HAND - len(hand), 0))] for hand in known]
+    state = game.start(hands=hands, dealer=seen.dealer)
+    record = game.record(state.data)
+    for action in seen.actions(game):
+        if action >= CARDS:
+            state.play(action)
+            continue
+        # The other hands are made up, so each card is played as if it were the only one held.
+        seat, hand = state.seat, int(record.hands[state.seat])
+        if not hand >> action & 1:
+            raise InputError(f"{CARD_NAMES[action]} is played out of turn.")
+        shown, record.hands[seat] = int(record.ruled_out[seat]), 1 << action
+        state.play(action)
+        record.hands[seat] = hand ^ 1 << action
+        if action // HAND == seen.trump:  # under the kit's rules, an under-trump proves nothing
+            record.ruled_out[seat] = shown
+    if state.is_over or len(known[state.seat]) != HAND:
+        raise InputError("the observation does not show the hand of the player to move.")
+    return state
 
 
 def write_log_line(game: "Jass", record: GameRecord) -> str:

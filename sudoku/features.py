@@ -29,14 +29,20 @@ class GridFeatures(Filling):
         for cell in range(self.cells):
             here, options = cell * (DIGITS + 2 * self.size), popcount(state.options[cell])
             out[here + EMPTY], out[here + ODD] = ON * (options > 0), ON * (state.empty & 1)
-            out[here + ONE_OPTION], out[here + TWO_OPTIONS] = ON * (options == 1), ON * (options == 2)
+            out[here + ONE_OPTION], out[here + TWO_OPTIONS] = (
+                ON * (options == 1),
+                ON * (options == 2),
+            )
             for i in range(3):
                 out[here + GAPS + i] = ON // max(gaps[self.regions[cell][i]], 1)
             for digit in members(state.options[cell]):
                 fewest = self.size
                 for i in range(3):
                     fewest = min(fewest, places[self.regions[cell][i] * self.size + digit])
-                out[here + DIGITS + digit], out[here + DIGITS + self.size + digit] = ON, ON // fewest
+                out[here + DIGITS + digit], out[here + DIGITS + self.size + digit] = (
+                    ON,
+                    ON // fewest,
+                )
 
 
 class SoloFeatures(GridFeatures, SoloRules):
@@ -49,4 +55,6 @@ class DuelFeatures(GridFeatures, DuelRules):
         self.grid_planes(state, out)
         lead = 2 * (state.points[seat] - state.points[1 - seat])
         for cell in range(self.cells):
-            out[cell * (DIGITS + 2 * self.size) + (LEAD if lead > 0 else DEFICIT)] = min(abs(lead), 255)
+            out[cell * (DIGITS + 2 * self.size) + (LEAD if lead > 0 else DEFICIT)] = min(
+                abs(lead), 255
+            )

@@ -1,7 +1,5 @@
 """The agent that searches with a trained network."""
 
-import functools
-import hashlib
 from pathlib import Path
 from typing import Annotated
 
@@ -22,15 +20,16 @@ class AlphaZeroOptions(Options, frozen=True):
     batch: Annotated[int, Meta(ge=1, le=1024, description="leaves to evaluate at once")] = 16
     exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of PUCT")] = 0.8
     playouts: Annotated[int, Meta(ge=0, le=10_000, description="light playouts at each leaf")] = 0
-    mix: Annotated[float, Meta(ge=0, le=1, description="their weight against the net's value")] = 0.5
+    mix: Annotated[float, Meta(ge=0, le=1, description="their weight against the net's value")] = (
+        0.5
+    )
     memory: Megabytes = 64
 
 
 class AlphaZero(Agent):
-    """Tree search guided by a policy and value network. Without `net`, one that comes with Arena."""
+    """Tree search guided by a policy and value network; by default, one of Arena's own."""
 
     Options = AlphaZeroOptions
-    file_options = ("net",)
 
     def __init__(self, game: Game, options: AlphaZeroOptions) -> None:
         # torch takes a second to import, and `arena list` should not wait for it.
@@ -39,7 +38,12 @@ class AlphaZero(Agent):
         super().__init__(game, options)
         self.needs_clock = options.simulations is None
         self._search = MatchSearch(game, options)
-        self.version = self._search.version
+
+    @classmethod
+    def files(cls, options: AlphaZeroOptions, game: Game, folder: Path) -> dict[str, Path]:
+        from agents.neural.files import network_file  # noqa: PLC0415
+
+        return {"net": network_file(options.net and str(folder / options.net), game)}
 
     def think(self, turn: Turn) -> int:
         return self._search.choose(turn)

@@ -1,4 +1,4 @@
-"""Files of tensors with a JSON header: networks, checkpoints and replay data. Nothing is pickled."""
+"""Tensors with a JSON header: networks, checkpoints and replay data. Nothing is pickled."""
 
 import os
 from pathlib import Path
@@ -83,6 +83,7 @@ def network_file(name: str | None, game: Game) -> Path:
         have = "; ".join(load_tensors(net, NetHeader)[1].game for net in sorted(SHIPPED.glob("*")))
         raise InputError(
             f"no network comes with Arena for {game.spec} (only for {have}). Train one with "
-            f"`arena train {game.spec} --minutes 10 --out runs/net`, and enter alphazero:net=runs/net."
+            f"`arena train {game.spec} --minutes 10 --out runs/net`, "
+            "and enter it as alphazero:net=runs/net."
         )
     return path

@@ -16,10 +16,10 @@ from gamekit.jit import (
     Position,
     Positions,
     RowType,
-    duplicate,
-    inline,
     clear,
+    duplicate,
     hash_bytes,
+    inline,
     offset,
     scratch,
     uniform,
@@ -180,7 +180,9 @@ def descend(rules: Rules, forest: Forest, number: int, slot: int, first_step: in
 
 
 @inline
-def expand(rules: Rules, forest: Forest, tree: Any, node: Any, world: Position, is_drawn: bool) -> None:
+def expand(
+    rules: Rules, forest: Forest, tree: Any, node: Any, world: Position, is_drawn: bool
+) -> None:
     """Give a node its children, unless the tree is full. Their priors come with the evaluation."""
     if tree.end + forest.action_count > tree.limit:
         return

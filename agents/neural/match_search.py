@@ -1,7 +1,6 @@
 """One move's search in a match: a single tree, with its leaves evaluated in batches."""
 
 import functools
-import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,8 +56,7 @@ class MatchSearch:
         if self._limit is not None:  # a batch is searched blind, so a small search needs small ones
             self._batch = min(self._batch, 1 + self._limit // 8)
         path = network_file(options.net, game)
-        self.version = hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-        self._evaluator = _evaluator(game, path, self.version, self._batch)
+        self._evaluator = _evaluator(game, path.absolute(), path.stat().st_mtime_ns, self._batch)
         evaluations = 10**9 if self._limit is None else self._limit + 2
         width = game.action_count + game.seats
         self._forest = new_forest(
@@ -71,7 +69,8 @@ class MatchSearch:
             playouts=options.playouts,
             playout_weight=options.mix,
         )
-        self._plant, self._gather, self._absorb = (k.bind(game.rules) for k in (plant, gather, absorb))
+        self._plant, self._gather = plant.bind(game.rules), gather.bind(game.rules)
+        self._absorb = absorb.bind(game.rules)
 
     def choose(self, turn: Turn) -> int:
         forest, visits = self._forest, self._forest.nodes["visits"]
@@ -91,13 +90,15 @@ class MatchSearch:
                 break
         value = best["total"] / best["visits"] if best["visits"] else forest.nodes["value"][0]
         [(nodes, depth)] = forest.trees[["end", "depth"]].tolist()
-        turn.note(depth=depth, nodes=nodes, simulations=int(visits[0]) - 1, value=round(float(value), 6))
+        turn.note(
+            depth=depth, nodes=nodes, simulations=int(visits[0]) - 1, value=round(float(value), 6)
+        )
         return int(best["action"])
 
 
 @functools.lru_cache(maxsize=8)
-def _evaluator(game: Game, path: Path, version: str, batch: int) -> Evaluator:
-    """Shared by the agents of one process, which move one at a time. `version` keeps it fresh."""
+def _evaluator(game: Game, path: Path, written: int, batch: int) -> Evaluator:
+    """Shared by the agents of one process, which move one at a time. `written` keeps it fresh."""
     # The clock counts CPU time, which more threads would only use up faster.
     torch.set_num_threads(1)
     return Evaluator(load_network(path, game), batch, torch.device("cpu"))

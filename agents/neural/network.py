@@ -91,7 +91,9 @@ class Network(nn.Module):
         )
         self.cell_head = nn.Linear(channels, features.actions_per_cell + features.outcome_planes)
         self.hidden = nn.Linear(channels, 2 * channels)
-        self.board_head = nn.Linear(2 * channels, game.seats + max(int(slots.max()) + 1 - cell_slots, 0))
+        self.board_head = nn.Linear(
+            2 * channels, game.seats + max(int(slots.max()) + 1 - cell_slots, 0)
+        )
         nn.init.zeros_(self.cell_head.weight)
 
     def forward(self, planes: Tensor) -> Prediction:
@@ -104,4 +106,6 @@ class Network(nn.Module):
         board = self.board_head(self.hidden(image.mean((2, 3))).relu())
         per_cell = features.actions_per_cell
         outputs = torch.cat([cells[:, :, :per_cell].flatten(1), board[:, seats:]], dim=1)
-        return Prediction(outputs.index_select(1, self.slots), board[:, :seats], cells[:, :, per_cell:])
+        return Prediction(
+            outputs.index_select(1, self.slots), board[:, :seats], cells[:, :, per_cell:]
+        )

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -38,7 +38,9 @@ def merged(parts: list[Harvest]) -> Harvest:
 class Actor:
     """One batch of games. Those in progress go on in the next call, under newer weights."""
 
-    def __init__(self, network: Network, config: SearchConfig, device: torch.device, seed: int) -> None:
+    def __init__(
+        self, network: Network, config: SearchConfig, device: torch.device, seed: int
+    ) -> None:
         self._game = game = network.game
         self._evaluator = Evaluator(network, config.batch, device)
         games, plies, rules = config.batch, network.features.max_plies, game.rules
@@ -52,7 +54,9 @@ class Actor:
             playouts=config.playouts,
             playout_weight=config.mix,
         )
-        self._forest.trees["rng"] = np.frombuffer(np.random.default_rng(seed).bytes(games * RNG.itemsize), RNG)
+        self._forest.trees["rng"] = np.frombuffer(
+            np.random.default_rng(seed).bytes(games * RNG.itemsize), RNG
+        )
         self._tables = selfplay.Tables(
             starts=np.zeros(games, rules.state_layout),
             states=np.zeros(games, rules.state_layout),
@@ -83,7 +87,7 @@ class Actor:
         self._evaluator.refresh()
         self._forest.cache_keys[:] = 0
         samples = empty_samples(self._game, quota + 2 * self._tables.max_plies)
-        outputs = {f"sample_{name}": array for name, array in samples.items()}
+        outputs: dict[str, Any] = {f"sample_{name}": array for name, array in samples.items()}
         tables = self._tables._replace(counts=np.zeros(1, selfplay.COUNTS), **outputs)
         while not (stop and stop.is_set()):
             self._next_game = self._advance(self._forest, tables, self._next_game, quota)
@@ -124,7 +128,9 @@ class LocalActors:
     def play(self, positions: int) -> Harvest:
         quota = -(-positions // len(self._actors))
         with torch_threads(1):
-            return merged(list(self._pool.map(lambda actor: actor.play(quota, self._stop), self._actors)))
+            return merged(
+                list(self._pool.map(lambda actor: actor.play(quota, self._stop), self._actors))
+            )
 
     def close(self) -> None:
         self._stop.set()

@@ -12,21 +12,21 @@ class SearchConfig(msgspec.Struct, frozen=True, kw_only=True):
     root: Literal["gumbel", "puct"] = "gumbel"
     simulations: Annotated[int, Meta(ge=2, le=10_000)] = 16
     considered: Annotated[int, Meta(ge=2, le=256)] = 8
-    min_spread: Annotated[float, Meta(ge=0.001, le=1)] = 0.2
+    min_spread: Annotated[float, Meta(ge=0.001, le=1)] = 0.03
     exploration: Annotated[float, Meta(ge=0, le=100)] = 0.8
     playouts: Annotated[int, Meta(ge=0, le=10_000)] = 0
     mix: Annotated[float, Meta(ge=0, le=1)] = 0.5
     random_plies: Annotated[int, Meta(ge=0, le=100)] = 4
-    td_lambda: Annotated[float, Meta(ge=0, le=1)] = 0.9
+    td_lambda: Annotated[float, Meta(ge=0, le=1)] = 0.95
     batch: Annotated[int, Meta(ge=1, le=65_536)] = 128
 
 
 class LearningConfig(msgspec.Struct, frozen=True, kw_only=True):
     positions: Annotated[int, Meta(ge=16, le=10**7)] = 8192
     window: Annotated[int, Meta(ge=16, le=10**8)] = 200_000
-    reuse: Annotated[float, Meta(ge=0.01, le=100)] = 2.0
+    reuse: Annotated[float, Meta(ge=0.01, le=100)] = 2.5
     batch: Annotated[int, Meta(ge=1, le=65_536)] = 256
-    learning_rate: Annotated[float, Meta(ge=0, le=1e30)] = 0.003
+    learning_rate: Annotated[float, Meta(ge=0, le=1e30)] = 0.005
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.02
     value_weight: Annotated[float, Meta(ge=0, le=1000)] = 1.5
     outcome_weight: Annotated[float, Meta(ge=0, le=1000)] = 2.0

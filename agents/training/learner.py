@@ -52,7 +52,8 @@ class Learner:
             [
                 functional.cross_entropy(policy.float().masked_fill(~offered, -1e4), target),
                 entropy(value.float(), batch["value"]),
-                entropy(outcome.float(), batch["outcome"] / ON, reduction="sum") / max(outcome.numel(), 1),
+                entropy(outcome.float(), batch["outcome"] / ON, reduction="sum")
+                / max(outcome.numel(), 1),
             ]
         )
         self.network.zero_grad()

@@ -78,7 +78,10 @@ def advance(rules: Rules, forest: Forest, tables: Tables, first: int, quota: int
             if tables.plies[game] < 0 or is_forced or root.visits > tables.simulations:
                 next_move(rules, forest, tables, game)
             tables.counts.simulations += root.visits > 0
-            if descend(rules, forest, game, game, first_step(rules, forest, tables, game)) == NEEDS_NETWORK:
+            if (
+                descend(rules, forest, game, game, first_step(rules, forest, tables, game))
+                == NEEDS_NETWORK
+            ):
                 break
     return tables.games
 
@@ -104,7 +107,9 @@ def first_step(rules: Rules, forest: Forest, tables: Tables, game: int) -> int:
     logits = scratch(np.float64, rules.max_legal)
     roots.improved_logits(forest, root, tables.min_spread, logits)
     row = min(root.count, tables.considered) * tables.simulations
-    return roots.best_with_visits(forest, root, tables.schedule[row + root.visits - 1], logits, noise)
+    return roots.best_with_visits(
+        forest, root, tables.schedule[row + root.visits - 1], logits, noise
+    )
 
 
 @inline
@@ -150,7 +155,10 @@ def conclude(rules: Rules, forest: Forest, tables: Tables, game: int) -> int:
     """Note the search's policy and values for this ply, and return the action to play."""
     tree, nodes = forest.trees[game], forest.nodes
     root, ply = nodes[tree.root], game * tables.max_plies + tables.plies[game]
-    logits, noise = scratch(np.float64, rules.max_legal), offset(tables.noise, game * rules.max_legal)
+    logits, noise = (
+        scratch(np.float64, rules.max_legal),
+        offset(tables.noise, game * rules.max_legal),
+    )
     best = most_visited(forest, root)
     if tables.gumbel:
         roots.improved_logits(forest, root, tables.min_spread, logits)
@@ -192,7 +200,9 @@ def write_samples(rules: Rules, forest: Forest, tables: Tables, game: int) -> No
     state = tables.starts[game]
     for ply in range(first, first + tables.plies[game]):
         # A search with hidden cards asks what its seat can expect while the others move.
-        for extra in range(0 if tables.values[ply * rules.seats] == UNSEARCHED else 1 + rules.hidden):
+        for extra in range(
+            0 if tables.values[ply * rules.seats] == UNSEARCHED else 1 + rules.hidden
+        ):
             later_seat = extra and 1 + below(forest.trees[game].rng, rules.seats - 1)
             write_sample(rules, forest, tables, state, end, ply, later_seat)
         rules.apply(state, tables.actions[ply])
@@ -201,7 +211,13 @@ def write_samples(rules: Rules, forest: Forest, tables: Tables, game: int) -> No
 
 @inline
 def write_sample(
-    rules: Rules, forest: Forest, tables: Tables, state: Position, end: Position, ply: int, later: int
+    rules: Rules,
+    forest: Forest,
+    tables: Tables,
+    state: Position,
+    end: Position,
+    ply: int,
+    later: int,
 ) -> None:
     """One ply, as seen by the seat that sits `later` places after the mover."""
     index, viewer = tables.counts.samples, (rules.seat(state) + later) % rules.seats

@@ -1,6 +1,5 @@
 """The loop of a training run: play, learn, measure, save."""
 
-import contextlib
 import math
 import secrets
 import time
@@ -112,7 +111,10 @@ class Trainer:
         newest = max(int(positions * _WINDOW_SHARE), 2 * fresh)
         pace = max(min((1 - self.progress) / _DECAY_TIME, 1), _FINAL_PACE)
         with torch_threads(self._threads):
-            found = [self._learner.step(self._window.draw(config.batch, newest), pace) for _ in range(steps)]
+            found = [
+                self._learner.step(self._window.draw(config.batch, newest), pace)
+                for _ in range(steps)
+            ]
         losses = Losses(*(round(loss, 5) for loss in torch.stack(found).mean(0).tolist()))
         is_sane = all(weight.half().isfinite().all() for weight in self.network.parameters())
         if not (is_sane and all(map(math.isfinite, losses))):

@@ -22,7 +22,9 @@ class Window:
 
     def add(self, samples: Samples) -> None:
         count = min(len(samples["policy"]), self._capacity)
-        places = torch.arange(self._added, self._added + count, device=self._device) % self._capacity
+        places = (
+            torch.arange(self._added, self._added + count, device=self._device) % self._capacity
+        )
         for name, array in self._arrays.items():
             array[places] = torch.from_numpy(samples[name][-count:]).to(self._device)
         self._added += count
@@ -33,10 +35,14 @@ class Window:
         rows = (self._added - 1 - ages) % self._capacity
         batch = {name: array.index_select(0, rows) for name, array in self._arrays.items()}
         if len(self._symmetries) > 1:
-            images = self._symmetries[torch.randint(len(self._symmetries), (count,), device=self._device)]
+            images = self._symmetries[
+                torch.randint(len(self._symmetries), (count,), device=self._device)
+            ]
             batch["policy"] = batch["policy"].gather(1, images)
             cells = batch["planes"].shape[1]
             flat = images[:, :cells] + cells * torch.arange(count, device=self._device)[:, None]
             for name in ("planes", "outcome"):
-                batch[name] = batch[name].flatten(0, 1).index_select(0, flat.ravel()).view_as(batch[name])
+                batch[name] = (
+                    batch[name].flatten(0, 1).index_select(0, flat.ravel()).view_as(batch[name])
+                )
         return batch

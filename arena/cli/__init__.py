@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 import arena
-from arena.cli import export, listing, play, replay, solve, train
+from arena.cli import bots, export, league, listing, play, replay, serving, solve, train
 from arena.cli.terminal import printable
 from gamekit.errors import InputError
 
@@ -22,10 +22,19 @@ def cli() -> None:
 for command in (
     play.play,
     listing.list_,
+    league.standings,
     export.export,
     replay.replay,
+    bots.new,
+    bots.check,
+    bots.rerun,
+    league.league,
+    league.submit,
+    train.train,
     solve.solve,
-    solve.generate, train.train,
+    solve.generate,
+    serving.gtp,
+    serving.jass_player,
 ):
     cli.add_command(command)
 

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+from arena.cli.options import hosting_options
+
 
 @click.command()
 @click.argument("game", required=False, metavar="[GAME AGENT... | CONFIG.toml]")
@@ -30,6 +32,10 @@ import click
 )
 @click.option("--anchor", metavar="LABEL[=ELO]", help="Rate everyone relative to this entrant.")
 @click.option("--workers", metavar="N", help="Games to play at once.  [one a core]")
+@click.option(
+    "--cluster", metavar="ADDRESS", help="Play on a dask.distributed scheduler's workers."
+)
+@hosting_options
 @click.option("--out", metavar="DIR", help="Where to store the run, or the run to resume.")
 @click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
 def play(game: str | None, agents: tuple[str, ...], as_json: bool, **options: Any) -> None:

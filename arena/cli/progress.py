@@ -46,7 +46,8 @@ class ProgressBar(Progress):
         self.folder = folder
         if self._games_asked not in (None, settings.games):
             self.say(f"Playing {settings.games} games a pairing, so that seats are shared evenly.")
-        self.say(f"{settings.game}, {len(settings.entrants)} entrants, stored in {folder}")
+        count = sum(entrant.active for entrant in settings.entrants)
+        self.say(f"{settings.game}, {count} entrants, stored in {folder}")
         if self._console.is_terminal:
             self._stack.enter_context(self._bar)
 
@@ -76,12 +77,15 @@ class ProgressBar(Progress):
 
 
 @contextlib.contextmanager
-def showing_progress(games_asked: int | None = None) -> Iterator[Progress]:
+def showing_progress(
+    games_asked: int | None = None, *, resumes_with_out: bool = True
+) -> Iterator[Progress]:
     with contextlib.ExitStack() as stack:
         progress = ProgressBar(stack, games_asked)
         try:
             yield progress
         except (KeyboardInterrupt, OSError, sqlite3.Error):
             if progress.folder:
-                progress.say(f"Finished games are safe. Resume with --out {progress.folder}")
+                out = f" with --out {progress.folder}" * resumes_with_out
+                progress.say(f"Finished games are safe. To go on, repeat the command{out}")
             raise

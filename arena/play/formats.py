@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable
 
 from arena.settings import Settings
 from gamekit.errors import InputError
@@ -37,23 +37,23 @@ def stages(settings: Settings, teams: int) -> Stages:
         if count < 2:
             raise InputError("a gauntlet needs two entrants or more.")
         rivals = itertools.combinations(range(1, count), max(teams, 2) - 1)
-        return single_stage((0, *others) for others in rivals)
-    everyone = iter([tuple(range(count))])
-    return single_stage(everyone if teams == 1 else itertools.combinations(range(count), teams))
+        return single_stage(limited((0, *others) for others in rivals))
+    # With one seat, everyone plays each puzzle once, and all are compared on it.
+    return single_stage(
+        limited(itertools.combinations(range(count), count if teams == 1 else teams))
+    )
 
 
-def single_stage(tables: Iterator[Seating]) -> Stages:
+def limited(tables: Iterable[Seating]) -> list[Seating]:
     listed = list(itertools.islice(tables, MAX_TABLES + 1))
     if len(listed) > MAX_TABLES:
-        raise InputError(
-            f"this field makes more than {MAX_TABLES:,} tables. Try --format gauntlet."
-        )
+        raise InputError(f"this field makes more than the limit of {MAX_TABLES:,} tables.")
+    return listed
 
-    def play() -> Stages:
-        yield listed
-        return []
 
-    return play()
+def single_stage(tables: list[Seating]) -> Stages:
+    yield tables
+    return []
 
 
 def swiss(count: int, rounds: int) -> Stages:

@@ -49,6 +49,10 @@ class Referee:
             logs = {number: seat.close() for number, seat in seats.items()}
         return self._record(game_id, [logs.get(seat, "") for seat in range(self.game.seats)])
 
+    @property
+    def host_stalled(self) -> bool:
+        return any(forfeit.stalled for forfeit in self._forfeits.values())
+
     def _take_turn(self, seats: dict[int, Seat]) -> None:
         seat, ply = self.state.seat, len(self.state.history)
         if self.state.is_chance:
@@ -68,12 +72,7 @@ class Referee:
         clock, left = self.entrants[number].clock, self._time_left[number]
         increment = clock.increment if clock else None
         reply = seat.move(Request(self.state.observed(number), self.state.history, left, increment))
-        is_late = reply.cpu > left
-        if is_late and reply.proposal is None:
-            raise Forfeit(
-                "timeout", f"used {reply.cpu * 1000:.1f} ms with {left * 1000:.1f} ms left"
-            )
-        self._apply(reply.proposal if is_late else reply.action, reply)
+        self._apply(reply.action, reply)
         if clock:
             self._time_left[number] = clock.after_move(left, reply.cpu)
 
@@ -124,13 +123,18 @@ class Referee:
         )
 
 
-def replay(record: GameRecord) -> Iterator[State]:
-    """The position before each action of a stored game, and the one after the last."""
+def replay(record: GameRecord, *, before_exits: bool = False) -> Iterator[State]:
+    """The position before each action of a stored game, and the one after the last.
+
+    With `before_exits`, also each position from which a seat retired while others played on.
+    """
     game = load_game(record.game)
     state = game.start(**record.start)
     exits = {(gone.ply, gone.seat) for gone in record.exits} if max(game.teams) > 1 else set()
     for action in [*record.actions, None]:
         while (len(state.history), state.seat) in exits:
+            if before_exits:
+                yield state.copy()
             state.retire()
         yield state.copy()
         if action is not None:

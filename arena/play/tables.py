@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
+from arena.bots.launch import Hosting
 from arena.catalog import load_game
-from arena.play.fixture import Fixture
-from arena.play.starts import Start
+from arena.play.fixture import Fixture, game_seed
+from arena.play.starts import Start, draw_starts
 from arena.play.venue import Venue
 from arena.seeds import derive
 from arena.settings import Settings
@@ -48,9 +49,11 @@ class TableRunner:
         store: Store,
         settings: Settings,
         venue: Venue,
+        hosting: Hosting,
         on_game: Callable[[GameRecord], None],
     ) -> None:
         self._store, self._settings, self._venue, self._on_game = store, settings, venue, on_game
+        self._hosting = hosting
         self._game = load_game(settings.game)
         self._teams = max(self._game.teams) + 1
         self.sets = settings.games // self._teams
@@ -64,7 +67,7 @@ class TableRunner:
             for table in tables:
                 self._store.put_tally(table.tally)
         try:
-            while not self._is_decided(tables[0]):
+            while tables and not self._is_decided(tables[0]):
                 room = max(self._venue.room() - len(running), 0)
                 for table, fixture in itertools.islice(missing, room):
                     future = self._venue.submit(fixture)
@@ -80,7 +83,6 @@ class TableRunner:
 
     def _missing(self, tables: list[Table]) -> Iterator[tuple[Table, Fixture]]:
         """Round by round, so that an unfinished run is still a fair one."""
-        settings = self._settings
         for number in range(self.sets):
             for table in tables:
                 start = next(table.starts)
@@ -91,9 +93,16 @@ class TableRunner:
                 seated = seatings(table.tally.entrants, self._teams, number)
                 for game_id, entrants in zip(ids, seated, strict=True):
                     if game_id not in table.waiting and number >= table.tally.sets:
-                        teams = [settings.entrants[entrant] for entrant in entrants]
-                        seed = derive(int(settings.seed), "game", game_id)
-                        yield table, Fixture(game_id, settings.game, teams, start, seed)
+                        yield table, self._fixture(game_id, entrants, start)
+
+    def _fixture(self, game_id: int, entrants: list[int], start: Start) -> Fixture:
+        settings = self._settings
+        teams, seed = [settings.entrants[i] for i in entrants], game_seed(settings.seed, game_id)
+        if any(entrant.is_service for entrant in teams):  # it could remember the cards
+            start = next(
+                draw_starts(self._game, derive(seed, "own deal"), settings.opening_plies, [])
+            )
+        return Fixture(game_id, settings.game, teams, start, seed, self._hosting)
 
     def _keep(self, table: Table, record: GameRecord) -> None:
         """Store a game and count what it completes, in one transaction."""

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Protocol
 
-from arena.config import Config
+from arena.bots.launch import Hosting
+from arena.entrants import Entrant, needs_sandbox
 from arena.play.pool import LocalPool, core_count
 
 if TYPE_CHECKING:
     from arena.play.fixture import Fixture
-    from arena.settings import Settings
     from gamekit.records import GameRecord
 
 
 class Venue(Protocol):
-    def prepare(self, settings: "Settings") -> None:
-        """Get ready for these entrants, or raise an `InputError`."""
+    def check(self, entrants: list[Entrant], hosting: Hosting) -> None:
+        """Raise an `InputError` if these entrants cannot play here."""
 
     def room(self) -> int:
         """How many games to hand over at a time."""
@@ -28,8 +28,11 @@ class LocalVenue:
     def __init__(self, pool: LocalPool, workers: int) -> None:
         self._pool, self._workers = pool, workers
 
-    def prepare(self, settings: "Settings") -> None:
-        pass
+    def check(self, entrants: list[Entrant], hosting: Hosting) -> None:
+        if needs_sandbox(entrants, hosting):
+            from arena.bots.seats import check_sandbox  # noqa: PLC0415
+
+            self._pool.submit(check_sandbox).result()
 
     def room(self) -> int:
         return 2 * self._workers
@@ -39,8 +42,14 @@ class LocalVenue:
 
 
 @contextlib.contextmanager
-def open_venue(config: Config) -> Iterator[Venue]:
-    workers = config.workers or core_count()
+def open_venue(workers: int | None, cluster: str | None) -> Iterator[Venue]:
+    if cluster:
+        from arena.cluster import ClusterVenue  # noqa: PLC0415 (an extra)
+
+        with contextlib.closing(ClusterVenue(cluster)) as venue:
+            yield venue
+        return
+    workers = workers or core_count()
     # One core is left for this process, which has the same imports to do meanwhile.
     with LocalPool(workers, started=min(core_count() - 1, 4)) as pool:
         yield LocalVenue(pool, workers)

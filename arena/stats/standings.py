@@ -72,7 +72,7 @@ def compute_standings(store: Store) -> Standings:
         entrant = settings.entrants[number]
         row = _standing(entrant.name, totals[number], rating, cross[entrant.name].values())
         row.match_points = match_points[number] if match_points else None
-        row.unconfined = entrant.kind == "http"
+        row.unconfined = entrant.is_service
         if settings.points and row.games:
             row.points, row.points_low, row.points_high = _points(totals[number], settings.points)
         rows.append(row)

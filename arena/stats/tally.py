@@ -65,7 +65,7 @@ class Tally(msgspec.Struct):
         played: dict[int, list[Totals]] = {entrant: [] for entrant in self.entrants}
         for record, seating in zip(records, seatings, strict=True):
             for team, entrant in enumerate(seating):
-                played[entrant].append(_totals_of(game, record, team))
+                played[entrant].append(totals_of(game, record, team))
         for entrant, games in played.items():
             totals = self.totals.setdefault(entrant, Totals())
             for one in games:
@@ -92,7 +92,7 @@ class Tally(msgspec.Struct):
         return counts
 
 
-def _totals_of(game: "Game", record: GameRecord, team: int) -> Totals:
+def totals_of(game: "Game", record: GameRecord, team: int) -> Totals:
     seats = [seat for seat, other in enumerate(game.teams) if other == team]
     plies = range(record.opening_plies, len(record.actions))
     own = [ply for ply in plies if record.movers[ply] in seats]

@@ -2,7 +2,16 @@
 
 from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount
 from gamekit.jit.kernels import Kernel, Position, Positions, kernel
-from gamekit.jit.memory import RecordType, RowType, clear, copy_into, duplicate, offset, scratch, words_of
+from gamekit.jit.memory import (
+    RecordType,
+    RowType,
+    clear,
+    copy_into,
+    duplicate,
+    offset,
+    scratch,
+    words_of,
+)
 from gamekit.jit.objects import Compiled, Constant, inline
 from gamekit.jit.rng import RNG, Rng, below, new_rng, rng_from, uniform
 
@@ -21,7 +30,6 @@ __all__ = [
     "copy_into",
     "duplicate",
     "hash_bytes",
-    "offset",
     "inline",
     "kernel",
     "lowest",
@@ -29,6 +37,7 @@ __all__ = [
     "mix",
     "new_rng",
     "nth_member",
+    "offset",
     "popcount",
     "rng_from",
     "scratch",

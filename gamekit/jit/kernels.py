@@ -32,6 +32,9 @@ Position = Annotated[Any, RecordType]
 Positions = Annotated[Any, RowType]
 """A row of such records."""
 
+READ_ONLY = "ARENA_CACHE_READ_ONLY"
+"""With this variable set, as in the sandbox, what is not in the cache is compiled and not kept."""
+
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, type(None): numba.void}
 
 
@@ -70,13 +73,14 @@ class Kernel(Generic[Parameters, Result]):
         modules = [self._function.__module__, *(cls.__module__ for cls in kind.owner.__mro__[:-1])]
         stamp = sources.stamp(modules)
         folder = cache_folder() / self._folder_name(stamp, signature)
+        is_kept = stamp is not None and (folder.exists() or READ_ONLY not in os.environ)
         with (
             _cached_in(folder),
             event.install_listener("numba:compile", _Announcer(self._function)),
         ):
             try:
                 options = {"nogil": True, "no_cfunc_wrapper": True, **JIT_OPTIONS}
-                return numba.njit(signature, cache=stamp is not None, **options)(self._function)
+                return numba.njit(signature, cache=is_kept, **options)(self._function)
             except OSError as error:
                 raise InputError(
                     f"cannot keep compiled code in {cache_folder()}: {error.strerror}. "

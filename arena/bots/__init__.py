@@ -1,0 +1,1 @@
+"""Other people's bots: finding them, confining them, and talking to them."""

@@ -1,0 +1,69 @@
+"""A seat for an engine that speaks the Go Text Protocol."""
+
+import re
+
+from arena.bots.conversation import Conversation
+from arena.bots.process import BotProcess
+from arena.play.seat import Forfeit, Reply, Request
+from golite.game import Go
+
+_RESPONSE = re.compile(rb"([=?])\d*\s*(.*)")
+_OPTIONAL = ("time_settings", "time_left")
+
+
+class GtpSeat:
+    """All the commands of a move are sent at once, and each must get its response in turn."""
+
+    def __init__(self, process: BotProcess, game: Go, seat: int) -> None:
+        self._process, self._conversation = process, Conversation(process)
+        self._game, self._colour = game, "BW"[seat]
+        self._known = 0  # how many plies the engine has on its board
+        self._pending: list[str] = []
+        self._response: re.Match[bytes] | None = None
+        self._answer, self._is_timed = "", False
+        setup = [f"boardsize {game.size}", "clear_board", f"komi {game.options.komi:g}"]
+        self._conversation.start(self._commands(setup), self._hear)
+
+    def move(self, request: Request) -> Reply:
+        history, seconds = request.history, max(int(request.seconds), 1)
+        commands = [
+            f"play {'BW'[ply % 2]} {self._game.action_name(history[ply])}"
+            for ply in range(self._known, len(history))
+        ]
+        # A time for each move is one stone of byo-yomi. GTP has no increment.
+        is_per_move = request.increment is None
+        if not self._is_timed:
+            commands.append(
+                f"time_settings {f'0 {seconds} 1' if is_per_move else f'{seconds} 0 0'}"
+            )
+        commands += [
+            f"time_left {self._colour} {seconds} {is_per_move:d}",
+            f"genmove {self._colour}",
+        ]
+        self._known, self._is_timed = len(history) + 1, True
+        timing = self._conversation.ask(self._commands(commands), request.seconds, self._hear)
+        if timing.late:
+            raise timing.late
+        if self._answer.lower() == "resign":
+            raise Forfeit("resign", "it resigned.")
+        return Reply(self._answer, timing.cpu, timing.wall, {})
+
+    def close(self) -> str:
+        self._process.close()
+        return self._process.log
+
+    def _commands(self, commands: list[str]) -> bytes:
+        self._pending = commands
+        return "".join(f"{command}\n" for command in commands).encode()
+
+    def _hear(self, line: bytes) -> bool:
+        """A response starts with = or ?, and ends with an empty line. A banner is passed over."""
+        if line.strip() or self._response is None:
+            self._response = self._response or _RESPONSE.match(line)
+            return False
+        sign, text = self._response.groups()
+        command, self._response = self._pending.pop(0), None
+        self._answer = text.decode(errors="replace").strip()
+        if sign == b"?" and not command.startswith(_OPTIONAL):
+            raise Forfeit("crash", f'it refused "{command}": {self._answer[:200]}')
+        return not self._pending

@@ -1,0 +1,114 @@
+"""Seats that speak JSON lines: Python plugins, and `exec:` programs."""
+
+import contextlib
+from typing import Any
+
+import msgspec
+from msgspec import UNSET
+
+from arena.bots.conversation import Conversation
+from arena.bots.messages import Ask, Say, plain_notes
+from arena.bots.process import BotProcess
+from arena.play.seat import Forfeit, Reply, Request
+from gamekit.game import Game
+from gamekit.state import State
+
+_DECODER = msgspec.json.Decoder(Say)
+_SECONDS_TO_SAY_WHERE = 0.05
+
+
+class JsonSeat:
+    """Each turn gets one `action` line. One that comes too late is still owed, and is skipped."""
+
+    def __init__(self, process: BotProcess, greeting: bytes) -> None:
+        self._process, self._conversation = process, Conversation(process)
+        self._owed = 0
+        self._said, self._proposal = Say(), Say()
+        self._conversation.start(greeting, lambda line: self._parse(line).ready)
+
+    def question(self, request: Request) -> Any:
+        raise NotImplementedError
+
+    def cut_short(self, *, is_final: bool) -> None:
+        """The bot is still thinking, and its time is up."""
+
+    def move(self, request: Request) -> Reply:
+        self._owed += 1
+        self._proposal = Say()
+        timing = self._conversation.ask(_line(self.question(request)), request.seconds, self._hear)
+        if timing.late is None:
+            return Reply(self._said.action, timing.cpu, timing.wall, self._said.notes)
+        if not timing.is_answered:
+            self.cut_short(is_final=self._proposal.propose is UNSET)
+        if self._proposal.propose is UNSET:
+            raise timing.late
+        return Reply(self._proposal.propose, timing.cpu, timing.wall, self._proposal.notes)
+
+    def close(self) -> str:
+        self._process.close()
+        return self._process.log
+
+    def _hear(self, line: bytes) -> bool:
+        said = self._parse(line)
+        if said.action is not UNSET:
+            self._said, self._owed = said, self._owed - 1
+        elif said.propose is not UNSET and self._owed == 1:
+            self._proposal = said
+        return self._owed == 0
+
+    def _parse(self, line: bytes) -> Say:
+        try:
+            said = _DECODER.decode(line)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            said = Say()
+        if said.fault:
+            raise Forfeit("crash" if said.fault == "rules" else said.fault, said.reason)
+        if not said.ready and said.action is UNSET and said.propose is UNSET:
+            raise Forfeit("illegal", f"it broke the protocol with the line {line[:80]!r}.")
+        said.notes = plain_notes(said.notes)
+        return said
+
+
+class PythonSeat(JsonSeat):
+    def __init__(self, process: BotProcess) -> None:
+        super().__init__(process, b"")
+
+    def question(self, request: Request) -> Ask:
+        return Ask(*request)
+
+    def cut_short(self, *, is_final: bool) -> None:
+        self._process.interrupt()
+        if is_final:  # let it print where it was, which is what its author will want to know
+            with contextlib.suppress(Forfeit):
+                self._conversation.ask(
+                    b"", _SECONDS_TO_SAY_WHERE, self._hear, _SECONDS_TO_SAY_WHERE
+                )
+
+
+class ProgramSeat(JsonSeat):
+    def __init__(self, process: BotProcess, game: Game, seat: int) -> None:
+        self._game, self._seat = game, seat
+        greeting = {
+            "type": "start",
+            "game": game.spec,
+            "seat": seat,
+            "teams": game.teams,
+            "actions": game.action_names,
+            "seed": process.launch.seed % (1 << 31),
+        }
+        super().__init__(process, _line(greeting))
+
+    def question(self, request: Request) -> dict[str, Any]:
+        game = self._game
+        return {
+            "type": "turn",
+            "legal": State(game, request.observed).legal_actions(),
+            "history": request.history,
+            "view": game.view(game.record(request.observed), self._seat),
+            "seconds": request.seconds,
+            "increment": request.increment,
+        }
+
+
+def _line(message: Any) -> bytes:
+    return msgspec.json.encode(message, enc_hook=lambda array: array.tolist()) + b"\n"

@@ -1,0 +1,87 @@
+"""What it takes to start a bot's process, and what that process may read."""
+
+import functools
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+import msgspec
+
+from arena.bots.specs import HOME, Bot
+from arena.home import ONE_THREAD, ROOT
+from gamekit.errors import InputError
+
+PACKAGES = ("agents", "arena", "gamekit", "golite", "isolation", "jass", "sudoku")
+SCRATCH_BYTES = 64 << 20
+SCRATCH_FILES = 10_000
+
+
+class Hosting(msgspec.Struct, frozen=True):
+    """The organiser's terms for every bot of a run."""
+
+    folder: str = ""
+    """What each entrant's `home` is relative to."""
+    sandbox: bool = True
+    python: str | None = None
+    """The interpreter whose environment holds the bots' libraries."""
+    memory: int = 2048
+    """In megabytes."""
+
+
+class Launch(msgspec.Struct):
+    """The first line that a new process reads."""
+
+    bot: Bot
+    home: str
+    scratch: str
+    seed: int
+    memory: int
+
+    @property
+    def command(self) -> list[str]:
+        return [word.replace(HOME, self.home) for word in self.bot.command]
+
+
+def find_python(path: Path) -> str:
+    """The interpreter of an environment, given as its folder or as the interpreter itself."""
+    for python in (path / "bin/python", path / "Scripts/python.exe", path / "python.exe", path):
+        if python.is_file() and os.access(python, os.X_OK):
+            return os.path.abspath(python)
+    raise InputError(f"{path} is not a Python environment or interpreter.")
+
+
+def clean_environment() -> dict[str, str]:
+    """Nothing of the organiser's but where the compiled code is, and what the system needs."""
+    from gamekit.jit.kernels import cache_folder  # noqa: PLC0415 (imports Numba)
+
+    kept = {name: os.environ[name] for name in ("SYSTEMROOT", "TMPDIR") if name in os.environ}
+    folders = [str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin", "/usr/games"]
+    return {
+        **kept,
+        **ONE_THREAD,
+        "ARENA_CACHE": str(cache_folder().absolute()),
+        "LANG": "C.UTF-8",
+        "PATH": os.pathsep.join(folders),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUTF8": "1",
+    }
+
+
+@functools.cache
+def python_paths() -> list[str]:
+    """This Python's libraries, our packages without the rest of a checkout, and compiled code."""
+    prefixes = {sys.prefix, sys.base_prefix}
+    parts = [f"{prefix}/{name}" for prefix in prefixes for name in ("bin", "lib", "pyvenv.cfg")]
+    libraries = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
+    ours = [str(ROOT / name) for name in PACKAGES]
+    return [*parts, sysconfig.get_path("stdlib"), *libraries, *ours]
+
+
+def program_paths(launch: Launch) -> list[str]:
+    """An installed program, such as an interpreter, with the libraries installed beside it."""
+    program = Path(launch.command[0]).resolve()
+    if program.parent.name != "bin" or launch.bot.command[0].startswith(HOME):
+        return [str(program)]
+    return [str(program), *(str(program.parent.with_name(name)) for name in ("lib", "conf"))]

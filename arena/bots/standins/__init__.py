@@ -1,0 +1,1 @@
+"""Our own versions of the modules that courses give their students, a folder for each."""

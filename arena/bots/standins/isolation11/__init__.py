@@ -1,0 +1,1 @@
+"""For the 11x9 Isolation project of Udacity's AI course."""

@@ -1,0 +1,5 @@
+"""The package as bots import it."""
+
+from .isolation import Board
+
+__all__ = ["Board"]

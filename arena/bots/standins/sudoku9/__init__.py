@@ -1,0 +1,1 @@
+"""For the Sudoku project of Udacity's AI course."""

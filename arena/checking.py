@@ -1,0 +1,67 @@
+"""Trying a bot in a few games against `random`, before it is entered anywhere."""
+
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.bots.launch import Hosting
+from arena.catalog import load_game
+from arena.config import Config
+from arena.entrants import Entrant, resolve_entrants
+from arena.play.fixture import Fixture
+from arena.play.starts import draw_starts
+from arena.play.tables import seatings
+from arena.play.venue import open_venue
+from arena.seeds import derive, fresh_seed
+from arena.stats.tally import Totals, totals_of
+from arena.tournament import hosting_for, hosting_in
+from gamekit.errors import InputError
+from gamekit.records import FAULTS, Exit, GameRecord
+
+GAMES = 4
+
+
+class Check(NamedTuple):
+    entrant: Entrant
+    totals: Totals
+    faults: list[tuple[Exit, GameRecord]]
+
+    @property
+    def passed(self) -> bool:
+        return not self.faults
+
+
+def check_config(config: Config) -> Check:
+    """Check the config's one entrant, on the terms that the config sets."""
+    game = load_game(config.game)
+    with tempfile.TemporaryDirectory() as copies:
+        entrant, *others = resolve_entrants(config, game, Path(copies))
+        if others:
+            raise InputError(f"{config.agents[0]} holds several bots. Check one at a time.")
+        return check_bot(
+            game.spec, entrant, Path(copies), hosting_for(config), config.games or GAMES
+        )
+
+
+def check_bot(
+    spec: str, entrant: Entrant, copies: Path, hosting: Hosting, games: int = GAMES
+) -> Check:
+    game, seed = load_game(spec), fresh_seed()
+    game.load_all()
+    teams, hosting = max(game.teams) + 1, hosting_in(copies, hosting, [entrant])
+    field = [entrant, *[Entrant(name="random", spec="random")] * (teams - 1)]
+    starts, check = draw_starts(game, seed, game.opening_plies, []), Check(entrant, Totals(), [])
+    with open_venue(None, None) as venue:
+        venue.check(field, hosting)
+        pending = []
+        for number in range(games):
+            seating = seatings(list(range(teams)), teams, 0)[number % teams]
+            seated = [field[i] for i in seating]
+            fixture = Fixture(number + 1, spec, seated, next(starts), derive(seed, number), hosting)
+            pending.append((seating.index(0), venue.submit(fixture)))
+        for team, future in pending:
+            record = future.result()
+            check.totals.add(totals_of(game, record, team))
+            own = (gone for gone in record.exits if game.teams[gone.seat] == team)
+            check.faults.extend([(gone, record) for gone in own if gone.kind in FAULTS][:1])
+    return check

@@ -1,0 +1,104 @@
+"""`arena new`, `arena check` and `arena rerun`."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from arena.cli.options import hosting_options
+from arena.cli.terminal import compile_notices, printable
+from gamekit.errors import InputError
+
+if TYPE_CHECKING:
+    from arena.checking import Check
+
+
+@click.command()
+@click.argument("path", default="bot.py")
+def new(path: str) -> None:
+    """Write a working bot, which plays every game, to PATH.  [bot.py]"""
+    from arena.catalog import ALIASES, GAMES
+
+    game = path if path in GAMES or path in ALIASES else "isolation"
+    target = Path("bot.py" if game == path else path)
+    target = target if target.suffix == ".py" else target / "bot.py"
+    if target.exists():
+        raise InputError(f"{target} exists already. Name another file.")
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(Path(__file__).parent.parent.joinpath("bots/template.py").read_bytes())
+    click.echo(printable(f"Wrote {target}. Try: arena check {game} {target}"))
+
+
+@click.command()
+@click.argument("game")
+@click.argument("bot")
+@click.option("--games", metavar="N", help="[4]")
+@click.option("--time", metavar="TIME", help="[150ms]")
+@hosting_options
+def check(game: str, bot: str, **options: Any) -> None:
+    """Play a few games against `random`, and report on legality, time and errors."""
+    from arena.checking import check_config
+    from arena.config import config_from_arguments
+
+    with compile_notices():
+        result = check_config(config_from_arguments(game, [bot], options))
+    show_check(result)
+    sys.exit(0 if result.passed else 1)
+
+
+def show_check(result: "Check") -> None:
+    totals, shown = result.totals, set()
+    mean = totals.cpu / max(totals.moves, 1) * 1000
+    lines = [
+        f"{result.entrant.name}: {totals.games} games against random, "
+        f"mean score {totals.score / totals.games:.0%}",
+        f"Moves: {totals.moves} legal, {totals.forfeits.get('illegal', 0)} illegal",
+        f"Time: {mean:.1f} ms a move, at most {totals.slowest * 1000:.1f} ms; "
+        f"the clock is {result.entrant.clock or 'off'}",
+    ]
+    for gone, record in result.faults:
+        lines.append(f"\nGame {record.id}: forfeited after {gone.ply} plies ({gone.kind}).")
+        if gone.kind not in shown:
+            shown.add(gone.kind)
+            log = record.logs[gone.seat].rstrip()
+            lines += [gone.reason, *[f"It printed:\n{log}"] * (log not in gone.reason)]
+    lines.append("Passed." if result.passed else f"\nFailed: {len(result.faults)} forfeited.")
+    click.echo(printable("\n".join(lines)))
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("game_id", type=int)
+@click.option("--bot", "label", metavar="LABEL", help="Whom to run.  [the one that forfeited]")
+@click.option("--with", "code", metavar="BOT", help="Run this code instead of the stored copy.")
+@click.option("--pdb", "debug", is_flag=True, help="Open the debugger at an exception.")
+def rerun(run: Path, game_id: int, label: str | None, code: str | None, debug: bool) -> None:
+    """Run a stored game again with a bot in this process, unconfined, so that debuggers work."""
+    import pdb
+
+    from arena.bots.loading import describe_failure
+    from arena.play.seat import Forfeit
+    from arena.rerun import rerun
+
+    try:
+        for state, now, then in rerun(run, game_id, label, code):
+            after, name = state.copy(), state.game.action_name
+            try:
+                after.play(now)
+            except InputError as error:
+                raise Forfeit("illegal", str(error)) from None
+            was = "forfeited" if then is None else f"played {name(then)}"
+            change = "" if after.history[-1] == then else f" (it {was} then)"
+            click.echo(f"{len(after.history)}. {name(after.history[-1])}{change}")
+    except Forfeit as forfeit:
+        sys.exit(printable(f"{forfeit.kind}: {forfeit.reason}"))
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        if not any(frame.name in ("load_bot", "_ask") for frame in frames):
+            raise  # ours, not the bot's
+        click.echo(printable(describe_failure(error, Path())[1]), err=True)
+        if debug:
+            pdb.post_mortem(error.__traceback__)
+        sys.exit(1)

@@ -1,0 +1,42 @@
+"""`arena gtp` and `arena jass-player`."""
+
+import sys
+
+import click
+
+from arena.cli.terminal import compile_notices, write_out
+
+_MAX_LINE = 1 << 16
+
+
+@click.command()
+@click.argument("agent")
+@click.option("--time", metavar="TIME", help="For each move.  [the controller's clock, or 150ms]")
+def gtp(agent: str, time: str | None) -> None:
+    """Run one of our agents as a GTP engine, on standard input and output."""
+    from arena.catalog import parse_spec
+    from arena.clocks import Clock
+    from arena.serving.gtp import GtpEngine
+
+    parse_spec("agent", agent)
+    engine = GtpEngine(agent, Clock.parse(time) if time else None)
+    lines = iter(lambda: sys.stdin.buffer.readline(_MAX_LINE).decode("latin-1"), "")
+    for response in engine.converse(lines):
+        write_out([response])
+
+
+@click.command("jass-player")
+@click.argument("agent")
+@click.option("--time", metavar="TIME", help="For each move.  [150ms]")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", type=click.IntRange(0, 65535), default=5000, show_default=True)
+def jass_player(agent: str, time: str | None, host: str, port: int) -> None:
+    """Serve one of our agents as a jass-kit HTTP player."""
+    from arena.clocks import Clock
+    from arena.serving.jass_service import JassService
+
+    with compile_notices():
+        service = JassService(agent, Clock.parse(time) if time else None, host, port)
+    with service:
+        click.echo(f"http://{host}:{service.server_port}/arena")
+        service.serve_forever()

@@ -1,0 +1,1 @@
+"""Our agents, offered to other programs over their own protocols."""

@@ -1,0 +1,11 @@
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("helpers")
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def _work_in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

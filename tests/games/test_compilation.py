@@ -1,0 +1,73 @@
+"""The cache of compiled code, tried in real processes on a game from outside Arena."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ENVIRONMENT, run_arena
+
+RULES = """
+import numpy as np
+from gamekit.jit import Compiled, kernel, nth_member
+from limits import MOST
+
+class Pile(Compiled):
+    def __init__(self):
+        self.state_layout, self.sizes = np.dtype([]), np.arange(4)
+
+    def most(self, index):
+        return MOST + self.sizes[index] * 100 + nth_member(0b1011001, 2) * 1000
+
+@kernel
+def most(rules: Pile, index: int) -> int:
+    return rules.most(index)
+"""
+PROGRAM = """
+import sys, pile
+from gamekit.notices import compiling
+compiling.set(lambda name: print("compiled"))
+print(pile.most.bind(pile.Pile())(int(sys.argv[1])))
+"""
+
+
+def ask(index=0, **environment):
+    environment = ENVIRONMENT | {"ARENA_CACHE": "cache"} | environment
+    command = [sys.executable, "-B", "-c", PROGRAM, str(index)]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(autouse=True)
+def _write_the_game(_work_in_a_scratch_folder):
+    Path("pile.py").write_text(RULES)
+    Path("limits.py").write_text("MOST = 3")
+
+
+def test_a_second_run_compiles_nothing_and_an_edit_in_any_file_takes_effect():
+    assert ask().stdout.split() == ["compiled", "4003"]
+    assert ask().stdout.split() == ["4003"]
+    Path("limits.py").write_text("MOST = 5")
+    assert ask().stdout.split() == ["compiled", "4005"]
+    Path("pile.py").write_text(RULES.replace("MOST +", "2 * MOST +"))
+    assert ask().stdout.split() == ["compiled", "4010"]
+
+
+def test_a_processor_without_special_instructions_gets_the_same_answer():
+    assert ask(2, NUMBA_CPU_NAME="generic", NUMBA_CPU_FEATURES="").stdout.split()[-1] == "4203"
+
+
+def test_bounds_can_be_checked():
+    assert "IndexError" in ask(4, NUMBA_BOUNDSCHECK="1").stderr
+
+
+def test_a_cache_that_cannot_be_written_is_one_clear_error():
+    environment = ENVIRONMENT | {"ARENA_CACHE": "limits.py"}
+    done = run_arena("play", "isolation", "random", "random", env=environment, status=2)
+    assert "Set ARENA_CACHE" in done.stderr
+
+
+def test_help_imports_neither_numba_nor_torch():
+    done = run_arena("--help", env=ENVIRONMENT | {"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numba", "torch", "numpy"}
