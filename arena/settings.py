@@ -25,6 +25,7 @@ DEFAULT_SPRT_GAMES = 100_000
 class Settings(msgspec.Struct, kw_only=True):
     game: str
     rules_version: int
+    results_by: str
     points: int | None
     """What a score of 1 stands for, in games that count points."""
     entrants: list[Entrant]
@@ -58,6 +59,7 @@ def resolve_settings(config: Config, copies: Path) -> Settings:
     return Settings(
         game=game.spec,
         rules_version=game.version,
+        results_by=game.results_by,
         points=game.points,
         entrants=entrants,
         games=-(-games // teams) * teams,

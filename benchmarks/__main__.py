@@ -3,8 +3,8 @@
 import importlib
 import sys
 
-QUICK = ("isolation", "golite", "jass", "sudoku", "startup")
-SLOW = ("clocks", "scale")
+QUICK = ("isolation", "golite", "jass", "sudoku", "startup", "referee", "selfplay")
+SLOW = ("clocks", "workers", "scale", "strength")
 
 
 def main():

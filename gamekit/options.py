@@ -93,7 +93,8 @@ def describe_type(hint: Any) -> str:
         case inspect.StructType():
             return "a table"
         case inspect.LiteralType():
-            return " or ".join(map(str, kind.values))
+            *others, last = map(str, kind.values)
+            return f"{', '.join(others)} or {last}".removeprefix(" or ")
         case inspect.BoolType():
             return "true or false"
         case inspect.IntType() | inspect.FloatType():

@@ -1,5 +1,6 @@
 """A position with a checked interface, over the unchecked compiled rules."""
 
+import contextlib
 import math
 import operator
 import random
@@ -147,11 +148,12 @@ class State:
     def _number(self, action: SupportsIndex | str) -> int:
         if isinstance(action, str):
             return self.game.parse_action(action)
-        if isinstance(action, bool) or not isinstance(action, SupportsIndex):
-            raise IllegalActionError(
-                f"{action!r:.60} is not an action: give its number or its name. {self._options()}"
-            )
-        return operator.index(action)
+        with contextlib.suppress(TypeError):
+            if not isinstance(action, bool):
+                return operator.index(action)
+        raise IllegalActionError(
+            f"{action!r:.60} is not an action: give its number or its name. {self._options()}"
+        )
 
     def _refusal(self, action: int) -> IllegalActionError:
         known = 0 <= action < self.game.action_count

@@ -93,12 +93,13 @@ def action_of_call(call: int) -> int | str:
 def corrected(view: "JassView", legal: list[int], card: Any) -> tuple[Any, dict[str, str]]:
     """Replace an under-trump that only the kit allows by the cheapest legal card, with a note.
 
-    With two trumps on the table, the kit does not always ask that a third beat both.
+    With two trumps on the table, the kit asks only that a third beat the one later in the deck.
     """
     mode, trick = view.mode or 0, view.trick.cards
-    trumps = [int(POWER[mode, c]) for c in trick if c // HAND == mode]
-    is_doubt = card in view.hand and card not in legal and card // HAND == mode
-    if not (is_doubt and len(trumps) == 2 and trick[0] // HAND != mode):
+    trumps = [played for played in trick if played // HAND == mode]
+    if card in legal or card not in view.hand or len(trumps) != 2 or trick[0] in trumps:
+        return card, {}
+    if POWER[mode, card] < POWER[mode, max(trumps)]:
         return card, {}
     cheapest = min(legal, key=lambda c: (POINTS[mode, c], POWER[mode, c]))
     return cheapest, {"corrected": CARD_NAMES[card]}

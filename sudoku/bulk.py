@@ -11,7 +11,7 @@ import numpy as np
 from gamekit.jit import Rng, RowType, clear, kernel, new_rng, scratch
 from sudoku import lanes
 from sudoku.files import Malformed, as_digits
-from sudoku.solver import Solver
+from sudoku.solver import GAVE_UP, Solver
 
 _CELLS_IN_A_BATCH = 2048 * 81
 
@@ -50,19 +50,20 @@ class BulkSolver:
     def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
         self.grid = Solver(box_rows, box_cols, diagonal)
         self._is_standard = (box_rows, box_cols, diagonal) == (3, 3, False)
+        self._one_by_one = solve_one_by_one.bind(self.grid)
         if self._is_standard:
             self._in_lanes = lanes.solve_in_lanes.bind(lanes.Tables())
-        else:
-            self._one_by_one = solve_one_by_one.bind(self.grid)
 
     def solve(self, puzzles: np.ndarray, limit: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """For `puzzles[i, cell]`: the number of solutions up to `limit`, and one where there is."""
-        grids = np.array(puzzles, np.uint8, order="C").reshape(-1, self.grid.cells)
-        counts = np.zeros(len(grids), np.int64)
+        puzzles = np.asarray(puzzles, np.uint8).reshape(-1, self.grid.cells)
+        grids, counts = puzzles.copy(), np.zeros(len(puzzles), np.int64)
         if self._is_standard:
             self._in_lanes(_aligned(lanes.WORK.itemsize), grids, len(grids), limit, counts)
-        else:
-            self._one_by_one(grids, len(grids), limit, counts, new_rng(0))
+        left = counts == GAVE_UP if self._is_standard else np.full(len(grids), True)
+        rest, rest_counts = puzzles[left], counts[left]
+        self._one_by_one(rest, len(rest), limit, rest_counts, new_rng(0))
+        grids[left], counts[left] = rest, rest_counts
         return counts, grids
 
     def stream(self, items: Iterable[str | Malformed], limit: int, threads: int) -> Iterator[Batch]:

@@ -87,8 +87,10 @@ class PuzzleReader:
             cause = "is not UTF-8 text" if "\0" in line else f"is over {MAX_LINE:,} characters long"
             raise InputError(f"line {number} {cause}.")
         text = re.split("#|//", line.lstrip("\ufeff"), maxsplit=1)[0].strip(" \r\n\xa0")
-        fields = [field.strip(" \"'\xa0") for field in _FIELD_SEPARATOR.split(text)]
-        if self._column and len(fields) > self._column and any(fields):
+        fields = [field.strip(" \"'[]\xa0") for field in _FIELD_SEPARATOR.split(text)]
+        if columns := [i for i, name in enumerate(fields) if name.lower() in _PUZZLE_COLUMNS]:
+            self._column = columns[0]
+        elif self._column and len(fields) > self._column and any(fields):
             text, fields = fields[self._column], fields[self._column : self._column + 1]
         if whole := self._whole.search(text):
             yield from self._end_grid()
@@ -115,7 +117,7 @@ class PuzzleReader:
         is_row = 2 * len(cells) > self._size and 4 * readable > 3 * len(cells)
         if not is_row or _DATE.fullmatch(text.strip(",;\t")):
             yield from self._end_grid()
-            self._read_title(text, fields)
+            self._skips_grid = text.lower() == "[state]"  # a player's progress, in an .sdk file
         elif len(cells) > 2 * self._size:
             yield from self._end_grid()
             yield self._joined(number, cells, "a puzzle", self._cells)
@@ -134,11 +136,6 @@ class PuzzleReader:
         # Dashes and stars are borders, unless the count shows them to be blanks.
         is_whole = len(bare) in (self._size, self._cells) or len(words) == 1 == len(text.split())
         return list(bare if is_whole and self._cell.match(bare) else "".join(words))
-
-    def _read_title(self, text: str, fields: list[str]) -> None:
-        columns = [i for i, name in enumerate(fields) if name.lower() in _PUZZLE_COLUMNS]
-        self._column = columns[0] if columns else self._column
-        self._skips_grid = text.lower() == "[state]"  # a player's progress, in an .sdk file
 
     def _joined(self, number: int, cells: list[str], what: str, count: int) -> str | Malformed:
         for cell in cells:

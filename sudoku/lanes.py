@@ -21,10 +21,14 @@ from gamekit.jit import (
     popcount,
 )
 from gamekit.jit.vectors import load, store, true_lanes
+from sudoku.solver import GAVE_UP
 
 LANES = 16
 WORDS = 27  # [3 * digit + band]
-MAX_GUESSES = 81
+MAX_DEPTH = 81
+# The hardest puzzles need about a thousand guesses. A sparse grid with a hidden contradiction can
+# need billions, and is left to the general solver.
+PATIENCE = 8192
 
 ROW = 0x1FF
 ROW_STARTS = 1 | 1 << 10 | 1 << 20
@@ -39,8 +43,9 @@ WORK = np.dtype(
         ("solved", "u4", (3, LANES)),  # [band] cells with one digit left
         ("pairs", "u4", (3, LANES)),  # [band] cells with two
         ("puzzle", "i8", (LANES,)),
+        ("patience", "i8", (LANES,)),  # guesses left before the next solution
         ("depth", "i8", (LANES,)),
-        ("stack", "u4", (LANES, MAX_GUESSES, WORDS + 3)),  # words, then `solved`
+        ("stack", "u4", (LANES, MAX_DEPTH, WORDS + 3)),  # words, then `solved`
     ],
     align=True,
 )
@@ -67,7 +72,10 @@ class Tables(Compiled):
 def solve_in_lanes(
     tables: Tables, work: Work, grids: Grids, total: int, limit: int, counts: Counts
 ) -> None:
-    """Count each grid's solutions up to `limit`, into zeroed `counts`, and fill it with one."""
+    """Count each grid's solutions up to `limit`, into zeroed `counts`, and fill it with one.
+
+    A count of `GAVE_UP` leaves the grid in any state.
+    """
     taken = busy = 0
     idle = (1 << LANES) - 1
     while True:
@@ -82,12 +90,17 @@ def solve_in_lanes(
         dead, stuck, full = apply_rules(work)
         for lane in members(busy & stuck & ~full & ~dead):
             guess(tables, work, lane)
+            work.patience[lane] -= 1
+            if work.patience[lane] == 0:
+                counts[work.puzzle[lane]], work.depth[lane] = GAVE_UP, 0
+                dead |= 1 << lane
         idle = 0
         for lane in members(busy & stuck & full & ~dead):
             puzzle = work.puzzle[lane]
             if counts[puzzle] == 0:
                 write_solution(tables, work, lane, grids[puzzle])
             counts[puzzle] += 1
+            work.patience[lane] = PATIENCE
             dead |= 1 << lane
             work.depth[lane] *= counts[puzzle] < limit
         for lane in members(busy & dead):
@@ -100,7 +113,7 @@ def solve_in_lanes(
 
 @inline
 def take_puzzle(work: Work, lane: int, grid: Any) -> None:
-    work.depth[lane] = 0
+    work.depth[lane], work.patience[lane] = 0, PATIENCE
     for band in range(3):
         cells = load(grid, 27 * band, 27)
         empty = spread_rows(true_lanes(cells == 0))

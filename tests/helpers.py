@@ -1,17 +1,24 @@
 """What many tests share."""
 
+import contextlib
 import gzip
 import json
 import os
 import random
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 import arena
+from arena.bots.launch import Hosting
+from arena.entrants import resolve_entrants
+from arena.play.fixture import Fixture
+from arena.play.starts import draw_starts
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
@@ -52,13 +59,13 @@ def random_position(spec, plies, seed):
     return last
 
 
-def run_arena(*arguments, status=0, **options):
+def run_arena(*arguments, status=0, traceback=False, **options):
     options = {"env": ENVIRONMENT, "timeout": 300, "encoding": "utf-8"} | options
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, check=False, **options
     )
     assert done.returncode == status, done.stderr
-    assert status == 0 or "Traceback" not in done.stderr
+    assert traceback or "Traceback" not in done.stderr
     return done
 
 
@@ -96,3 +103,36 @@ def wait_until(condition, seconds=120):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
+
+
+def write(path, source):
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(source).lstrip("\n"))
+    return path
+
+
+def one_game(*agents, game="isolation:rows=5,cols=5", time="100ms", seed=1, **hosting):
+    """Referee one game in this process, with the bots in theirs. `random` fills other seats."""
+    loaded, copies = arena.load_game(game), Path("copies").absolute()
+    loaded.load_all()
+    specs = [*map(str, agents), *["random"] * 3][: max(loaded.teams) + 1]
+    teams = resolve_entrants(arena.Config(game=game, agents=specs, time=time), loaded, copies)
+    start = next(draw_starts(loaded, seed, 0, []))
+    return Fixture(1, game, teams, start, seed, Hosting(str(copies), **hosting)).play()
+
+
+def descendants(pid):
+    return psutil.Process(pid).children(recursive=True)
+
+
+def are_gone(processes):
+    def is_alive(process):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+        return False
+
+    return not any(map(is_alive, processes))
+
+
+needs_sandbox = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")

@@ -124,7 +124,7 @@ class PlainProcess(BotProcess):
             env=environment | {"BOT_FOLDER": str(home)},
         )
         self._inbox: queue.Queue[bytes] = queue.Queue(maxsize=64)
-        self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._charged = 0.0
         self._since: float | None = time.perf_counter()
         self._threads = [
@@ -160,7 +160,7 @@ class PlainProcess(BotProcess):
 
     def end(self) -> int:
         self._process.kill()
-        self._outbox.put(b"")
+        self._outbox.put(None)
         while self.receive(0):
             pass
         self._threads[-1].join(timeout=0.2)
@@ -169,7 +169,7 @@ class PlainProcess(BotProcess):
     def _write(self) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError), self._process.stdin as pipe:
-            while data := self._outbox.get():
+            while (data := self._outbox.get()) is not None:
                 pipe.write(data)
 
     def _read(self) -> None:

@@ -82,6 +82,8 @@ def _result(results: list[int] | None) -> Text:
 def _remarks(standings: Standings) -> Iterator[str]:
     rows = standings.standings
     yield f"{standings.games:,} games, {standings.distinct_games:,} distinct, in {standings.run}"
+    if standings.distinct_games < 0.8 * standings.games:
+        yield "Many games were repeats, so the intervals are too narrow. Try more --opening-plies."
     groups = sorted({row.group for row in rows if row.games})
     if len(groups) > 1:
         parts = (", ".join(row.name for row in rows if row.group == group) for group in groups)

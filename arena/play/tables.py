@@ -125,6 +125,8 @@ class TableRunner:
 
     def _load_set(self, table: Table) -> bool:
         """Whether the next set is complete, with games that an earlier run left included."""
+        if table.tally.sets == self.sets:
+            return False
         ids = table.ids(table.tally.sets)
         if not any(game_id in table.waiting for game_id in ids):
             table.waiting |= {record.id: record for record in self._store.games(ids)}

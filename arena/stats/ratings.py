@@ -14,7 +14,7 @@ from arena.stats.sprt import Z_95
 from arena.stats.tally import Meeting
 
 ELO = 400 / math.log(10)
-PRIOR_ELO = 600
+PRIOR_ELO = 500
 """The standard deviation of the normal prior on each rating."""
 _PRIOR_PRECISION = (ELO / PRIOR_ELO) ** 2
 # The spread of sets is estimated, starting as if from this many sets of independent games.
@@ -79,12 +79,12 @@ class _Posterior:
                 break
         return strengths
 
-    def reach(self, peak: np.ndarray, direction: np.ndarray) -> float:
-        """How many times `direction` it takes to reach the edge of the 95% region."""
-        top, distance = self.height(peak), Z_95
+    def reach(self, peak: np.ndarray, direction: np.ndarray, edge: float) -> float:
+        """How many times `direction` it takes to fall as far as a normal does at `edge`."""
+        top, distance = self.height(peak), edge
         for _ in range(30):
             drop = max(top - self.height(peak + distance * direction), 1e-12)
-            correction = Z_95 / math.sqrt(2 * drop)
+            correction = edge / math.sqrt(2 * drop)
             distance *= correction**0.8  # damped, since the posterior may fall off like a cliff
             if abs(correction - 1) < 0.002:
                 break
@@ -92,18 +92,26 @@ class _Posterior:
 
 
 def fit_ratings(
-    count: int, meetings: Iterable[tuple[Meeting, int]], anchor: tuple[int, float] | None = None
+    count: int,
+    meetings: Iterable[tuple[Meeting, int]],
+    anchor: tuple[int, float] | None = None,
+    *,
+    one_result_a_set: bool = False,
 ) -> list[Rating]:
-    """Rate entrants 0 to `count` - 1, around a mean of 0 or relative to an anchor's given Elo."""
+    """Rate entrants 0 to `count` - 1, around a mean of 0 or relative to an anchor's given Elo.
+
+    `one_result_a_set` says that a set's games share their result, as the tables of a deal do.
+    """
     pairs = _sum_pairs(count, meetings)
-    posterior = _Posterior(
-        count, pairs, pairs.sets.sum() / pairs.games.sum() if pairs.sets.size else 1
-    )
+    sets = pairs.sets.sum()
+    posterior = _Posterior(count, pairs, 1 if one_result_a_set or not sets else sets / pairs.games.sum())
     strengths = posterior.peak(np.zeros(count))
-    if pairs.sets.size:
+    if sets:
         posterior.dispersion = _dispersion(posterior, strengths)
         strengths = posterior.peak(strengths)
     covariance = np.linalg.inv(posterior.curvature(strengths))
+    # The dispersion is an estimate, so the edge lies at Student's t, here by its first two terms.
+    edge = Z_95 + (Z_95**3 + Z_95) / (4 * (_PRIOR_SETS + max(sets - count + 1, 0)))
 
     origin = np.full(count, 1 / count) if anchor is None else np.eye(count)[anchor[0]]
     contrasts = np.eye(count) - origin  # [entrant]: its rating as a sum of strengths
@@ -113,7 +121,7 @@ def fit_ratings(
     below, above = (
         errors
         * [
-            posterior.reach(strengths, sign * direction / error) if error > 1e-9 else 0.0
+            posterior.reach(strengths, sign * direction / error, edge) if error > 1e-9 else 0.0
             for direction, error in zip(directions, errors, strict=True)
         ]
         for sign in (-1, 1)

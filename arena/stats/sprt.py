@@ -81,7 +81,7 @@ def match_statistics(counts: Sequence[int]) -> MatchStatistics | None:
     return MatchStatistics(mean, elo, low, high, los, (mean - 0.5) * unit, Z_95 * error * unit)
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=1024)
 def _log_likelihood_ratio(sprt: Sprt, counts: tuple[int, ...]) -> float:
     padded = np.where(counts, counts, _EMPTY_CELL)
     fit = _logistic_fit if sprt.model == "logistic" else _normalized_fit

@@ -100,7 +100,8 @@ def _ratings(settings: Settings, tallies: list[Tally], place: dict[int, int]) ->
     names = [settings.entrants[number].name for number in place]
     name, elo = settings.anchor or (None, 0)
     anchor = (names.index(name), elo) if name in names else None
-    return fit_ratings(len(place), meetings, anchor) if place else []
+    by_deal = settings.results_by == "deal"
+    return fit_ratings(len(place), meetings, anchor, one_result_a_set=by_deal) if place else []
 
 
 def _cross_table(names: list[str], tallies: list[Tally]) -> dict[str, dict[str, list[int]]]:

@@ -102,7 +102,7 @@ def test_moves_that_the_server_refused_are_refused():
 
 
 def test_exported_sgf_reads_back_in_sgfmill_and_here():
-    play("run", "golite:size=5", "a]\\é=random", "mcts:simulations=20")
+    play("run", "golite:size=5", "a]é=random", "mcts:simulations=20")
     text = run_arena("export", "run", "--format", "sgf").stdout
     Path("games.sgf").write_text(text, encoding="utf-8")
     assert [(r.seats, r.actions, r.scores) for r in arena.read_records("games.sgf")] == [

@@ -166,4 +166,6 @@ def test_observations_equal_jass_kits_own():
             )
             action = PUSH if seed % 2 and not state.history else rng.choice(state.legal_actions())
             state.play(action)
-            kit.action(10 if action == PUSH else action % 36)
+            (kit.action_play_card if action < 36 else kit.action_trump)(
+                10 if action == PUSH else action % 36
+            )

@@ -160,7 +160,7 @@ FORMS = {
     "dashes as borders": boxed("", "-----------").replace("|", "-"),
     "spaced": "\n".join(" ".join(row) for row in ROWS),
     "bands apart": "\n".join(row + "\n" * (i % 3 == 2) for i, row in enumerate(ROWS)),
-    "double spaced": "\n\n".join(ROWS),
+    "double spaced": "\n\n".join(ROWS) + "\n",
     "commas": "\n".join(",".join(row) for row in ROWS).replace(".", "0"),
     "empty fields": "\n".join(";".join(row) for row in ROWS).replace(".", ""),
     "tabs": "\n".join("\t".join(row) for row in ROWS).replace(".", ""),

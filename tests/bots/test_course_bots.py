@@ -1,0 +1,160 @@
+"""Bots written for a course's own harness play as they are."""
+
+import pickle
+from pathlib import Path
+
+import pytest
+from helpers import DATA, json_lines, needs_sandbox, one_game, write
+
+import arena
+from jass.kit_format import corrected
+from jass.schieber import JassView, Trick
+
+pytestmark = needs_sandbox
+
+SEVEN = """
+    from isolation import Board
+    from sample_players import improved_score
+
+    class IsolationPlayer:
+        pass
+
+    class MinimaxPlayer(IsolationPlayer):
+        def get_move(self, game, time_left):
+            raise AssertionError("the conventional player is the other one")
+
+    class AlphaBetaPlayer(IsolationPlayer):
+        def get_move(self, game, {more}time_left):
+            assert game.active_player is self and isinstance(game, Board) and 10 < time_left() < 100
+            if game.move_count > 1:
+                row, col = game.get_player_location(self)
+                assert game._board_state[-1 if game._player_1 is self else -2] == row + col * game.height
+            return max({moves}, key=lambda move: improved_score(game.forecast_move(move), self))
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "moves"), [("", "game.get_legal_moves()"), ("legal_moves, ", "legal_moves")]
+)
+def test_both_7x7_signatures_play_from_either_seat(more, moves):
+    bot = write("game_agent.py", SEVEN.format(more=more, moves=moves))
+    record = one_game(bot, bot, game="isolation:rows=5,cols=7")
+    assert (record.exits, len(record.actions) > 10) == ([], True)
+
+
+def test_a_7x7_bot_gets_the_board_that_it_brings():
+    write(
+        "team/isolation/__init__.py",
+        "class Board:\n def __init__(self, *a, **k): pass\n def mine(self): return 1, 2",
+    )
+    write(
+        "team/game_agent.py",
+        "class CustomPlayer:\n def get_move(self, game, time_left): return game.mine()",
+    )
+    assert one_game("team").actions[0] == 1 * 5 + 2
+
+
+def test_a_7x7_bot_that_gives_up_resigns():
+    bot = write(
+        "game_agent.py", "class CustomPlayer:\n def get_move(self, game, time_left): return -1, -1"
+    )
+    assert one_game(bot).ending == "resign"
+
+
+def test_an_11x9_bot_never_returns_keeps_only_its_context_and_reads_its_book():
+    source = """
+        import time
+        from isolation import DebugState
+        from isolation.isolation import Action
+        from sample_players import DataPlayer
+
+        class CustomPlayer(DataPlayer):
+            def get_action(self, state):
+                assert not hasattr(self, "scratch") and (self.context or 0) == state.ply_count // 2
+                self.scratch, self.context = str(DebugState.from_state(state)), state.ply_count // 2 + 1
+                self.queue.put(self.data.get(state.ply_count, state.actions()[0]))
+                end = time.time() + 5
+                while state.ply_count < 6 and time.time() < end:
+                    pass
+    """
+    write("team/my_custom_player.py", source)
+    # Bit 0 is the bottom right corner, and west-north-west leads one row up and two to the left.
+    Path("team/data.pickle").write_bytes(pickle.dumps({0: 0, 2: 15}))
+    record = one_game("team", game="isolation:rows=9,cols=11", time="30ms")
+    assert (record.exits, record.actions[0], record.actions[2]) == ([], 8 * 11 + 10, 7 * 11 + 8)
+    assert "plays isolation:rows=9,cols=11" in one_game("team").exits[0].reason
+
+
+def test_a_sudoku_solution_is_asked_once_for_the_whole_puzzle():
+    source = """
+        from utils import *
+        units = [cross(r, cols) for r in rows] + [cross(rows, c) for c in cols]
+        units += [cross(a, b) for a in ("ABC", "DEF", "GHI") for b in ("123", "456", "789")]
+        units += [[r + c for r, c in zip(rows, cs)] for cs in (cols, cols[::-1])]
+        peers = extract_peers(extract_units(units, boxes), boxes)
+
+        def search(values, done=frozenset()):
+            if len(done) == 81:
+                return values
+            box = min(sorted(set(boxes) - done), key=lambda box: len(values[box]))
+            for digit in values[box]:
+                rest = {peer: values[peer].replace(digit, "") for peer in peers[box]}
+                if found := search(values | rest | {box: digit}, done | {box}):
+                    return found
+            return False
+
+        def solve(grid):
+            print("asked")
+            return search(grid2values(grid))
+    """
+    record = one_game(write("solution.py", source), game="sudoku:diagonal=true", time="30s")
+    assert (record.scores, record.logs) == ([1], ["asked\n"])
+
+
+def test_a_jass_kit_agent_plays():
+    pytest.importorskip("jass.agents.agent")
+    source = """
+        from jass.agents.agent import Agent
+        from jass.game.rule_schieber import RuleSchieber
+
+        class Mine(Agent):
+            def action_trump(self, obs):
+                return 10 if obs.forehand == -1 else 4
+
+            def action_play_card(self, obs):
+                return RuleSchieber().get_valid_cards_from_obs(obs).argmax()
+    """
+    bot = write("my_agent.py", source)
+    record = one_game(bot, bot, game="jass")
+    assert (record.exits, record.actions[:2], len(record.actions)) == ([], [42, 40], 38)
+
+
+def test_the_under_trumps_that_jass_kit_allows_are_corrected_and_nothing_else_is():
+    game, corrections = arena.load_game("jass"), 0
+    for case in json_lines(DATA / "jass_legal_cards.jsonl"):
+        hand, trick, legal = (
+            [*map(game.parse_action, case[key])] for key in ("hand", "trick", "legal")
+        )
+        kit_legal = [*map(game.parse_action, case.get("jass_kit_legal", case["legal"]))]
+        view = JassView(
+            0, tuple(hand), 0, case["trump"], False, (), Trick(0, tuple(trick), None, 0), (0, 0)
+        )
+        for card in hand:
+            played, notes = corrected(view, legal, card)
+            assert (played in legal, bool(notes)) == (
+                card in kit_legal,
+                card in kit_legal and card not in legal,
+            )
+            corrections += bool(notes)
+    assert corrections > 10
+
+
+def test_several_candidate_classes_must_be_told_apart():
+    source = "".join(
+        f"class {name}:\n def choose(self, turn): return turn.legal[{i}]\n"
+        for i, name in enumerate("AB")
+    )
+    bot = write("two.py", source)
+    with pytest.raises(arena.InputError, match="several players: A, B.*class=A"):
+        one_game(bot)
+    assert one_game("two.py:class=B").actions[0] == 1
