@@ -56,7 +56,15 @@ def resolve_entrants(config: Config, game: "Game", copies: Path) -> list[Entrant
     texts = [each for text in config.agents for each in _expand(text, config)]
     if len(texts) > MAX_ENTRANTS:
         raise InputError(f"{len(texts):,} entrants are more than the limit of {MAX_ENTRANTS:,}.")
-    entrants = _tell_apart([resolve(text, game, Path(config.folder), copies) for text in texts])
+    resolved, problems = [], []
+    for text in texts:
+        try:
+            resolved.append(resolve(text, game, Path(config.folder), copies))
+        except InputError as error:  # a teacher wants to hear of every bad submission at once
+            problems.append(str(error))
+    if problems:
+        raise InputError("\n".join(dict.fromkeys(problems)))
+    entrants = _tell_apart(resolved)
     names = [entrant.name for entrant in entrants]
     for label in clocks:
         if label and label not in names:

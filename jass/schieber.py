@@ -48,7 +48,7 @@ class Trick:
 @dataclass(frozen=True)
 class JassView:
     seat: int
-    hand: tuple[int, ...]
+    hand: list[int]
     dealer: int
     mode: int | None
     """0 to 3 for a trump suit, 4 for Obenabe, 5 for Undenufe; None until it is named."""
@@ -114,7 +114,7 @@ class Jass(Game):
             tricks.append(Trick(leaders[number], played, winner, points))
         return JassView(
             seat=seat,
-            hand=tuple(card_list(int(record.hands[seat]))),
+            hand=card_list(int(record.hands[seat])),
             dealer=int(record.dealer),
             mode=None if mode == NO_MODE else mode,
             pushed=bool(record.pushed),

@@ -64,7 +64,8 @@ class PuzzleReader:
         self._whole = re.compile(rf"(?:^|(?<=[\s,;:|\"']))({cell}{{{self._cells}}})(?![\w.*-])")
         self._plain = re.compile(rf"({cell}{{{self._cells}}})(?![\w.*-])")
         self._cell = re.compile(f"{cell}|{_EMPTY_FIELD}")
-        self._numbers = {str(i): digit for i, digit in enumerate(self._digits, 1)}
+        numbers = list(enumerate(f"0{self._digits}"))
+        self._numbers = {f"{i}{tail}": digit for i, digit in numbers for tail in ("", ".0")}
         self._numbers[""] = _EMPTY_FIELD
         self._column: int | None = None  # the puzzles' own, where a header names it
         self._rows: list[_Row] = []  # with line numbers; since the last blank line
@@ -130,8 +131,10 @@ class PuzzleReader:
             fields = fields[:-1]  # a separator after the last field
         words = re.sub(rf"[{_BORDERS},;\"']", " ", text).split()
         for cells in (fields, text.replace("|", " ").split(), words):
-            if len(cells) in (self._size, self._cells) and all(len(cell) <= 2 for cell in cells):
-                return [self._numbers.get(cell, cell) for cell in cells]
+            if len(cells) in (self._size, self._cells):
+                digits = [self._numbers.get(cell, cell) for cell in cells]
+                if 4 * sum(len(digit) == 1 for digit in digits) > 3 * len(digits):
+                    return digits
         bare = re.sub(r"[\s|,;\"']", "", text)
         # Dashes and stars are borders, unless the count shows them to be blanks.
         is_whole = len(bare) in (self._size, self._cells) or len(words) == 1 == len(text.split())

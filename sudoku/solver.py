@@ -110,7 +110,7 @@ class Solver(Grid):
 
     def propagate(self, options: Any, blame: Any) -> bool:
         """Place singles until there are no more. False at a dead end."""
-        queue, count = scratch(np.uint8, self.stack_size), 0
+        queue, count = scratch(np.uint8, self.max_legal), 0  # a cell enters at most three times
         for cell in range(self.cells):
             queue[count] = cell
             count += options[cell] & (options[cell] - 1) == 0

@@ -14,6 +14,7 @@ from torch import Tensor
 from agents.neural.files import load_tensors, save_tensors
 from agents.training.config import TrainingConfig
 from agents.training.samples import Samples
+from gamekit.errors import InputError
 from gamekit.files import write_atomically
 
 CHECKPOINT_FILE, METRICS_FILE = "checkpoint.safetensors", "metrics.jsonl"
@@ -80,7 +81,10 @@ class RunFolder:
         """Make the metrics file end with the checkpoint's iteration, whenever the last run died."""
         path = self.path / METRICS_FILE
         *lines, _unfinished = (path.read_bytes() if path.exists() else b"").split(b"\n")
-        history = [msgspec.json.decode(line, type=Metrics) for line in lines]
+        try:
+            history = [msgspec.json.decode(line, type=Metrics) for line in lines if line.strip()]
+        except msgspec.DecodeError as error:
+            raise InputError(f"{path} is damaged: {error}. Remove it to go on without.") from None
         latest = [state.latest] if state.latest else []
         history = [m for m in history if latest and m.iteration < latest[0].iteration] + latest
         write_atomically(path, msgspec.json.Encoder().encode_lines(history))

@@ -36,9 +36,11 @@ class Nursery:
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 (it lasts as long as we do)
         self._python = python or "this Python"
+        self.folder = tempfile.mkdtemp(prefix="arena-")
+        """Holds the scratch folders, and is removed by the nursery however we end."""
         with theirs:
             self.process = subprocess.Popen(
-                [*python_command("arena.bots.nursery", python), *arguments],
+                [*python_command("arena.bots.nursery", python), self.folder, *arguments],
                 stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=self._errors,
@@ -101,7 +103,7 @@ class ForkedProcess(BotProcess):
         self._nursery = nursery_for(bot, hosting, spec)
         self._pid, self._pipes = self._nursery.take()
         self._nursery.restock()
-        super().__init__(bot, home, seed, hosting)
+        super().__init__(bot, home, seed, hosting, self._nursery.folder)
         os.utime(self.scratch, (0, 0))  # so that we see at a glance whether the bot has used it
         self._to_bot, self._from_bot, self._from_log = self._pipes
         os.set_blocking(self._to_bot, False)

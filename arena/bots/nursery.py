@@ -17,13 +17,14 @@ import msgspec
 
 from arena.bots import linux
 from arena.bots.launch import SCRATCH_BYTES, Launch, program_paths, python_paths
+from arena.bots.process import remove_tree
 
 FORK, END, END_AND_REPORT = b"F", b"E", b"R"
 
 
 def main() -> None:
-    """The arguments are a game's spec (empty for programs), then any of `sandbox` and `torch`."""
-    spec, *flags = sys.argv[1:]
+    """The arguments are a folder, a game's spec (empty for programs), `sandbox` and `torch`."""
+    folder, spec, *flags = sys.argv[1:]
     sys.argv[1:] = []
     control, confined = socket.socket(fileno=os.dup(0)), "sandbox" in flags
     if spec:
@@ -40,6 +41,8 @@ def main() -> None:
     finally:
         for pid in children:
             _kill(pid)
+            os.waitpid(pid, 0)
+        remove_tree(folder)
         os._exit(0)
 
 

@@ -27,8 +27,11 @@ _CHUNK = 1 << 16
 class BotProcess:
     """One process for one seat of one game, with an empty folder to work in."""
 
-    def __init__(self, bot: Bot, home: Path, seed: int, hosting: Hosting) -> None:
-        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-bot-"))
+    def __init__(
+        self, bot: Bot, home: Path, seed: int, hosting: Hosting, parent: str | None = None
+    ) -> None:
+        """`parent` is where to make the scratch folder."""
+        self.scratch = os.path.realpath(tempfile.mkdtemp(prefix="arena-bot-", dir=parent))
         self.launch = Launch(bot, str(home), self.scratch, seed, hosting.memory)
         self._log = b""
         # Bots open their data by relative paths, as they did at home.

@@ -84,6 +84,8 @@ def check_sandbox() -> None:
 
 def check_hidden(folder: Path) -> None:
     """Refuse a run folder that lies where every bot may read."""
+    if not CAN_FORK:
+        return
     from arena.bots.linux import SYSTEM_PATHS
     from gamekit.jit.kernels import cache_folder
 

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 from typing import Annotated, NamedTuple
 from urllib.parse import urlsplit
@@ -18,6 +19,7 @@ from gamekit.options import Options
 
 HOME = "{bot}"
 """In a command, stands for the folder that holds the copy of the bot's files."""
+_IMPORT = re.compile(r"^[ \t]*(?:from|import)\s+(\w+)", re.MULTILINE)
 _PROGRAM_FOLDERS = ("/usr/games", "/usr/local/games")  # where Debian keeps Go engines
 
 
@@ -78,7 +80,7 @@ def bots_in(folder: Path) -> list[Path]:
     if not folder.is_dir() or any((folder / name).exists() for name in (*ENTRY_FILES, SCRIPT)):
         return []
     paths = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "_"))]
-    if sum(map(_looks_like_a_bot, paths)) < 2:
+    if sum(map(_looks_like_a_bot, paths)) < 2 or _import_each_other(paths):
         return []
     # Even a broken one: it should forfeit, not vanish from the standings.
     return [
@@ -86,6 +88,17 @@ def bots_in(folder: Path) -> list[Path]:
         for path in paths
         if path.suffix.lower() in (".py", ".zip") or (path.is_dir() and not is_foreign(path))
     ]
+
+
+def _import_each_other(paths: list[Path]) -> bool:
+    """Then they are one project with several players, not rivals."""
+    stems = {path.stem for path in paths} - sys.stdlib_module_names
+    for path in paths:
+        if path.suffix == ".py" and path.is_file():
+            imported = _IMPORT.findall(path.read_text("utf-8", "replace"))
+            if stems.intersection(imported) - {path.stem}:
+                return True
+    return False
 
 
 def _looks_like_a_bot(path: Path) -> bool:

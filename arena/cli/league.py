@@ -2,10 +2,12 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
 from arena.cli.bots import show_check
+from arena.cli.options import hosting_options
 from arena.cli.terminal import compile_notices, console, printable
 
 _folder = click.argument("folder", type=click.Path(path_type=Path))
@@ -26,13 +28,14 @@ def league() -> None:
 @league.command()
 @_folder
 @click.argument("config", metavar="CONFIG.toml|GAME")
-def create(folder: Path, config: str) -> None:
+@hosting_options
+def create(folder: Path, config: str, **options: Any) -> None:
     """Make a league in FOLDER."""
     from arena.config import config_from_arguments
     from arena.league import create_league
 
     with compile_notices():
-        create_league(folder, config_from_arguments(config, [], {}))
+        create_league(folder, config_from_arguments(config, [], options))
     click.echo(printable(f"Created {folder}. Enter a bot with: arena submit BOT --league {folder}"))
 
 

@@ -33,3 +33,4 @@ def list_(as_json: bool) -> None:
     out = console()
     out.print(table)
     out.print("Write options as name:key=value,key=value, such as isolation:rows=9,cols=11.")
+    out.print("Your own: bot.py, a folder, a zip, exec:COMMAND, gtp:COMMAND or http://ADDRESS.")

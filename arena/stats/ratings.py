@@ -104,7 +104,9 @@ def fit_ratings(
     """
     pairs = _sum_pairs(count, meetings)
     sets = pairs.sets.sum()
-    posterior = _Posterior(count, pairs, 1 if one_result_a_set or not sets else sets / pairs.games.sum())
+    posterior = _Posterior(
+        count, pairs, 1 if one_result_a_set or not sets else sets / pairs.games.sum()
+    )
     strengths = posterior.peak(np.zeros(count))
     if sets:
         posterior.dispersion = _dispersion(posterior, strengths)

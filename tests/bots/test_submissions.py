@@ -176,3 +176,12 @@ def test_a_league_from_the_command_line_keeps_the_last_good_version():
     assert json.loads(run_arena("league", "standings", "class", "--json").stdout) == played
     assert "submissions/mine/1" in run_arena("league", "list", "class").stdout
     assert "already holds" in run_arena("league", "create", "class", "cup.toml", status=2).stderr
+
+
+def test_a_project_with_several_players_is_not_taken_for_a_folder_of_rivals():
+    for name in ("fast", "slow"):
+        write(f"project/{name}.py", "import helper\n" + LAST)
+    write("project/helper.py", "")
+    with pytest.raises(arena.InputError, match="fast.py, slow.py.*:file=fast.py"):
+        one_game("project")
+    assert one_game("project:file=slow.py").exits == []

@@ -163,6 +163,7 @@ FORMS = {
     "double spaced": "\n\n".join(ROWS) + "\n",
     "commas": "\n".join(",".join(row) for row in ROWS).replace(".", "0"),
     "empty fields": "\n".join(";".join(row) for row in ROWS).replace(".", ""),
+    "floats": "\n".join(",".join(f"{c}.0".replace("..0", "") for c in row) for row in ROWS),
     "tabs": "\n".join("\t".join(row) for row in ROWS).replace(".", ""),
     "python lists": str([[int(c) for c in row.replace(".", "0")] for row in ROWS]).replace(
         "], ", "],\n"
@@ -195,6 +196,7 @@ def test_big_grids_take_letters_or_separated_numbers():
         (PUZZLE[:-1], 1, "81 cells, but this line has 80"),
         (PUZZLE + "1", 1, "this line has 82"),
         (PUZZLE.replace("7", "?", 1), 1, '"?" is neither'),
+        ("\n".join(",".join(row) for row in ROWS).replace("7", "N/A", 1), 1, '"N/A" is neither'),
         ("\n".join(ROWS[:8]), 1, "9 rows, but this one has 8"),
         ("\n".join([*ROWS[:4], ROWS[4][1:], *ROWS[5:]]), 5, "9 cells, but this line has 8"),
     ],

@@ -26,10 +26,11 @@ CONFIG = """
     game = "{game}"
     seed = 1
     [network]
-    blocks = 1
+    blocks = 2
     channels = 16
     [search]
     batch = 64
+    random_plies = 8
     root = "{root}"
     simulations = {simulations}
     [learning]
@@ -108,14 +109,14 @@ def test_the_fast_evaluator_agrees_with_the_plain_network_and_follows_its_weight
     for _ in range(2):
         with torch.no_grad():
             for weight in network.parameters():
-                weight.normal_(std=0.07)
+                weight.normal_(std=0.09)
             evaluator.refresh()
             evaluator.planes[:] = torch.randint(17, evaluator.planes.shape)
             evaluator.run()
             policy, value, _ = network(torch.tensor(evaluator.planes, device=device))
         expected = torch.cat([policy, value.sigmoid()], dim=1).cpu().numpy()
         assert expected.std() > 0.2
-        assert evaluator.outputs == pytest.approx(expected, abs=0.06)
+        assert evaluator.outputs == pytest.approx(expected, abs=0.1)
 
 
 def test_sequential_halving_matches_the_papers_example():

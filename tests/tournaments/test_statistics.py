@@ -109,7 +109,11 @@ def test_intervals_cover_the_truth_and_are_not_needlessly_wide(name, kind):
         truth = rng.normal(0, 200, count)
         truth -= truth.mean()
         for rating, true in zip(
-            fit_ratings(count, simulate(rng, truth, schedule, kind), one_result_a_set=kind == "one result"), truth, strict=True
+            fit_ratings(
+                count, simulate(rng, truth, schedule, kind), one_result_a_set=kind == "one result"
+            ),
+            truth,
+            strict=True,
         ):
             covered.append(rating.low <= true <= rating.high)
             ranked.append(rating.best_rank <= 1 + (truth > true).sum() <= rating.worst_rank)

@@ -35,9 +35,7 @@ def adapt_7x7(player_class: type, game: Any) -> Callable[[Turn], Any]:
         for action in turn.history:
             board.apply_move(divmod(action, game.cols))
         legal_moves = [board.get_legal_moves()] if is_old else []
-        move = player.get_move(
-            board, *legal_moves, lambda: 1000 * turn.time_left()
-        )
+        move = player.get_move(board, *legal_moves, lambda: 1000 * turn.time_left())
         cell = tuple(move) if isinstance(move, tuple | list) else None
         if cell == (-1, -1):
             raise Forfeit("resign", "it returned (-1, -1).")
