@@ -4,13 +4,13 @@ The root's team maximises its score and every other seat minimises it; chance no
 stack is explicit, so that the search can stop for the clock and go on where it was.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from agents.budget import Budget
 from agents.memory import resident
-from gamekit.jit import Position, Positions, RecordType, RowType, inline, kernel, scratch
+from gamekit.jit import Position, Positions, RecordType, RowType, inline, kernel, offset, scratch
 from gamekit.rules import Rules
 from gamekit.seats import OVER
 
@@ -28,20 +28,13 @@ ORDERING_DEPTH = 2
 HISTORY_BITS = 20
 TABLE_BONUS = 1 << 30
 
-SEARCH = np.dtype(
+STATUS = np.dtype(
     [
-        ("seat", "i8"),  # the root's
-        ("heuristic", "i8"),
-        ("prune", "?"),
-        ("ordering", "?"),
-        ("table_size", "i8"),  # a power of two, or 0
-        ("action_count", "i8"),
         ("ply", "i8"),  # the open frame; -1 when the search has ended
         ("nodes", "i8"),  # actions applied
         ("guesses", "i8"),  # values that came from the heuristic
         ("value", "f8"),
-    ],
-    align=True,
+    ]
 )
 FRAME = np.dtype(
     [
@@ -63,75 +56,70 @@ FRAME = np.dtype(
 ENTRY = np.dtype(
     [("key", "i8"), ("value", "f4"), ("action", "i2"), ("depth", "i1"), ("bound", "i1")], align=True
 )
-Search = Annotated[Any, RecordType(SEARCH)]
-Frames = Annotated[Any, RowType(FRAME)]  # [ply]
-Table = Annotated[Any, RowType(ENTRY)]
-Moves = Annotated[Any, RowType(np.int64)]  # [ply * max_legal + i]: rank << 16 | action
-History = Annotated[Any, RowType(np.int32)]  # [seat * action_count + action]
 
 
-@kernel
-def search_on(
-    rules: Rules,
-    search: Search,
-    states: Positions,
-    frames: Frames,
-    moves: Moves,
-    table: Table,
-    history: History,
-    allowance: int,
-) -> int:
-    """Go on for at most `allowance` nodes, and return the node count. `frames[0]` is the root."""
-    ply, stop = search.ply, search.nodes + allowance
-    while True:
-        frame = frames[ply]
-        if frame.tried < frame.count:
-            if search.nodes == stop:
-                break
-            action = next_action(search, frame, moves, ply * rules.max_legal)
-            state, child = states[ply + 1], frames[ply + 1]
-            states[ply + 1] = states[ply]
-            rules.apply(state, action)
-            search.nodes += 1
-            value = static_value(rules, search, state, frame.depth - (frame.kind != CHANCE_NODE))
-            if value == UNDECIDED:
-                narrow(search, frame, child)
-                value = look_up(rules, search, state, child, table)
-            if value == UNDECIDED:
-                ply += 1
-                expand(rules, search, state, child, moves, ply * rules.max_legal, history)
-                continue
-        else:
-            value = close(rules, search, frame, table, history)
-            ply -= 1
-            if ply < 0:
-                search.value = value
-                break
-            frame = frames[ply]
-            action = moves[ply * rules.max_legal + frame.tried - 1] & 0xFFFF
-        back_up(rules, search, states[ply], frame, action, value)
-    search.ply = ply
-    return search.nodes
+class Search(NamedTuple):
+    status: Annotated[Any, RecordType(STATUS)]
+    states: Positions  # [ply]
+    frames: Annotated[Any, RowType(FRAME)]  # [ply]
+    moves: Annotated[Any, RowType(np.int64)]  # [ply * max_legal + i]: rank << 16 | action
+    table: Annotated[Any, RowType(ENTRY)]
+    history: Annotated[Any, RowType(np.int32)]  # [seat * action_count + action]
+    table_size: int  # a power of two, or 0
+    action_count: int
+    heuristic: int
+    prune: bool
+    ordering: bool
+    seat: int = 0  # the root's
 
 
 @kernel
 def begin(
-    rules: Rules,
-    search: Search,
-    states: Positions,
-    frames: Frames,
-    moves: Moves,
-    world: Position,
-    action: int,
-    depth: int,
-    floor: float,
+    rules: Rules, search: Search, world: Position, action: int, depth: int, floor: float
 ) -> None:
     """Set up the search of one root action. A value below `floor` need not be exact."""
-    states[0], moves[0] = world, action
-    root = frames[0]
+    search.states[0], search.moves[0] = world, action
+    root = search.frames[0]
     root.kind, root.depth, root.count, root.tried, root.key = MAX_NODE, depth, 1, 0, 0
     root.alpha, root.beta, root.best, root.best_action = floor, 1.0, 0.0, NO_ACTION
-    search.ply = 0
+    search.status.ply = 0
+
+
+@kernel
+def search_on(rules: Rules, search: Search, allowance: int) -> int:
+    """Go on for at most `allowance` nodes, and return the node count."""
+    states, frames, status = search.states, search.frames, search.status
+    ply, nodes, stop = status.ply, status.nodes, status.nodes + allowance
+    while True:
+        frame, moves = frames[ply], offset(search.moves, ply * rules.max_legal)
+        if frame.tried < frame.count:
+            if nodes == stop:
+                break
+            action = next_action(search, frame, moves)
+            state, child = states[ply + 1], frames[ply + 1]
+            states[ply + 1] = states[ply]
+            rules.apply(state, action)
+            nodes += 1
+            depth = frame.depth - (not (rules.chance and frame.kind == CHANCE_NODE))
+            value = static_value(rules, search, state, depth)
+            if value == UNDECIDED:
+                narrow(frame, child, depth)
+                value = look_up(rules, search, state, child)
+            if value == UNDECIDED:
+                expand(rules, search, state, child, offset(moves, rules.max_legal))
+                ply += 1
+                continue
+        else:
+            value = close(rules, search, frame)
+            ply -= 1
+            if ply < 0:
+                status.value = value
+                break
+            frame = frames[ply]
+            action = search.moves[ply * rules.max_legal + frame.tried - 1] & 0xFFFF
+        back_up(rules, search, states[ply], frame, action, value)
+    status.ply, status.nodes = ply, nodes
+    return nodes
 
 
 @inline
@@ -141,14 +129,14 @@ def static_value(rules: Rules, search: Search, state: Position, depth: int) -> f
         return np.float64(np.float32(rules.score(state, search.seat)))
     if depth > 0 or rules.is_chance(state):
         return UNDECIDED
-    search.guesses += 1
+    search.status.guesses += 1
     return np.float64(np.float32(rules.heuristic(state, search.seat, search.heuristic)))
 
 
 @inline
-def narrow(search: Search, parent: Any, child: Any) -> None:
+def narrow(parent: Any, child: Any, depth: int) -> None:
     """Give a child its depth, and the window in which its value still matters."""
-    child.depth = parent.depth - (parent.kind != CHANCE_NODE)
+    child.depth = depth
     if parent.kind == CHANCE_NODE:
         child.alpha, child.beta = 0.0, 1.0
     else:
@@ -158,13 +146,13 @@ def narrow(search: Search, parent: Any, child: Any) -> None:
 
 
 @inline
-def look_up(rules: Rules, search: Search, state: Position, frame: Any, table: Table) -> float:
+def look_up(rules: Rules, search: Search, state: Position, frame: Any) -> float:
     """The stored value if it settles the node. Otherwise, note the stored best action."""
     frame.key, frame.best_action = 0, NO_ACTION
     if frame.depth < TABLE_DEPTH or search.table_size == 0:
         return UNDECIDED
     frame.key = rules.key(state) ^ rules.team(search.seat)
-    entry = table[frame.key & (search.table_size - 1)]
+    entry = search.table[frame.key & (search.table_size - 1)]
     if entry.key != frame.key:
         return UNDECIDED
     frame.best_action = entry.action
@@ -175,22 +163,14 @@ def look_up(rules: Rules, search: Search, state: Position, frame: Any, table: Ta
     )
     if entry.depth < frame.depth or not settled:
         return UNDECIDED
-    search.guesses += entry.depth != TO_THE_END
+    search.status.guesses += entry.depth != TO_THE_END
     return entry.value
 
 
 @inline
-def expand(
-    rules: Rules,
-    search: Search,
-    state: Position,
-    frame: Any,
-    moves: Moves,
-    first: int,
-    history: History,
-) -> None:
+def expand(rules: Rules, search: Search, state: Position, frame: Any, moves: Any) -> None:
     """Open a node: list its actions, each with its rank."""
-    frame.tried, frame.guesses, frame.weight = 0, search.guesses, 0.0
+    frame.tried, frame.guesses, frame.weight = 0, search.status.guesses, 0.0
     actions = scratch(np.int16, rules.max_legal)
     frame.count = rules.legal(state, actions)
     seat = rules.seat(state)
@@ -203,22 +183,24 @@ def expand(
     frame.history = max(seat, 0) * search.action_count
     if not search.ordering or frame.depth < ORDERING_DEPTH:
         for i in range(frame.count):
-            moves[first + i] = actions[i]
+            moves[i] = actions[i]
         return
     for i in range(frame.count):
         action = actions[i]
-        rank = rules.priority(state, action) << HISTORY_BITS | history[frame.history + action]
-        moves[first + i] = (rank + (action == frame.best_action) * TABLE_BONUS) << 16 | action
+        rank = (
+            rules.priority(state, action) << HISTORY_BITS | search.history[frame.history + action]
+        )
+        moves[i] = (rank + (action == frame.best_action) * TABLE_BONUS) << 16 | action
 
 
 @inline
-def next_action(search: Search, frame: Any, moves: Moves, first: int) -> int:
+def next_action(search: Search, frame: Any, moves: Any) -> int:
     """Take the untried action of highest rank. Most nodes are cut long before all are sorted."""
-    here = first + frame.tried
+    here = frame.tried
     frame.tried += 1
     if search.ordering and frame.depth >= ORDERING_DEPTH:
         best = moves[here]
-        for i in range(here + 1, first + frame.count):
+        for i in range(here + 1, frame.count):
             best, moves[i] = max(best, moves[i]), min(best, moves[i])
         moves[here] = best
     return moves[here] & 0xFFFF
@@ -244,17 +226,19 @@ def back_up(
 
 
 @inline
-def close(rules: Rules, search: Search, frame: Any, table: Table, history: History) -> float:
+def close(rules: Rules, search: Search, frame: Any) -> float:
     """Leave a node: remember what it taught, and return its value."""
     if rules.chance and frame.kind == CHANCE_NODE:
         return frame.best / frame.weight
     if frame.count == 0 and frame.depth >= ORDERING_DEPTH and frame.best_action != NO_ACTION:
         slot = frame.history + frame.best_action
-        history[slot] = min(history[slot] + frame.depth * frame.depth, (1 << HISTORY_BITS) - 1)
+        search.history[slot] = min(
+            search.history[slot] + frame.depth * frame.depth, (1 << HISTORY_BITS) - 1
+        )
     if frame.key:
-        entry = table[frame.key & (search.table_size - 1)]
+        entry = search.table[frame.key & (search.table_size - 1)]
         entry.key, entry.value, entry.action = frame.key, frame.best, frame.best_action
-        entry.depth = TO_THE_END if search.guesses == frame.guesses else frame.depth
+        entry.depth = TO_THE_END if search.status.guesses == frame.guesses else frame.depth
         if frame.best >= frame.beta:
             entry.bound = AT_LEAST
         else:
@@ -279,32 +263,34 @@ class DepthSearch:
         plies = 2 * (MAX_DEPTH + 1)  # each move may be followed by a chance node
         entries = table_bytes // ENTRY.itemsize
         entries = entries and 1 << entries.bit_length() - 1
-        self._search = np.zeros(1, SEARCH)
-        self.status = self._search.view(np.recarray)[0]
-        self.status.heuristic, self.status.action_count = heuristic, action_count
-        self.status.prune, self.status.ordering, self.status.table_size = prune, ordering, entries
-        self._stacks = (
-            self._search,
-            np.zeros(plies, rules.state_layout),
-            np.zeros(plies, FRAME),
-            np.zeros(plies * rules.max_legal, np.int64),
+        self._search = Search(
+            status=np.zeros(1, STATUS),
+            states=np.zeros(plies, rules.state_layout),
+            frames=np.zeros(plies, FRAME),
+            moves=np.zeros(plies * rules.max_legal, np.int64),
+            table=resident(entries, ENTRY),
+            history=np.zeros(rules.seats * action_count, np.int32),
+            table_size=entries,
+            action_count=action_count,
+            heuristic=heuristic,
+            prune=prune,
+            ordering=ordering,
         )
-        self._table = resident(entries, ENTRY)
-        self._history = np.zeros(rules.seats * action_count, np.int32)
+        self.status = self._search.status[0]
 
     def restart(self, seat: int) -> None:
         """Prepare for a new move. The table stays, and older history fades."""
-        self.status.seat, self.status.nodes = seat, 0
-        self._history >>= 2
+        self._search, self.status["nodes"] = self._search._replace(seat=seat), 0
+        self._search.history[:] >>= 2
 
     def value(
         self, world: bytearray, action: int, depth: int, floor: float, budget: Budget
     ) -> float | None:
         """The value of `action` for the root's team, or None if the budget runs out first."""
-        self._begin(*self._stacks, world, action, depth, floor)
+        self._begin(self._search, world, action, depth, floor)
         nodes = int(self.status["nodes"])
         while self.status["ply"] >= 0:
             if not (allowance := budget.next_slice(nodes)):
                 return None
-            nodes = self._search_on(*self._stacks, self._table, self._history, allowance)
+            nodes = self._search_on(self._search, allowance)
         return float(self.status["value"])
