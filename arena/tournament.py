@@ -114,7 +114,7 @@ def _play_stages(
     stored = {tally.first_id: tally for tally in store.tallies()}
     seatings, first_id = next(plan), 1
     for stage in itertools.count():
-        tables = _lay_tables(seatings, first_id, stored, _starts(settings, stage))
+        tables = _lay_tables(settings, stage, seatings, first_id, stored)
         games = runner.sets * tables[0].stride
         progress.planned(games, store.count_games([table.tally.first_id for table in tables])[0])
         runner.play(tables)
@@ -128,17 +128,18 @@ def _play_stages(
 
 
 def _lay_tables(
-    seatings: list[Seating], first_id: int, stored: dict[int, Tally], starts: Iterator[Start]
+    settings: Settings, stage: int, seatings: list[Seating], first_id: int, stored: dict[int, Tally]
 ) -> list[Table]:
-    """Every table plays the same starts. Ids go round by round, so more games only add ids."""
-    size = len(seatings[0])
+    """Ids and starts go round by round, so more games only add to them."""
+    size, starts = len(seatings[0]), _starts(settings, stage)
     stride = size * len(seatings)
     ids = range(first_id, first_id + stride, size)
+    # Every table plays all of a book. Random starts differ from table to table, since sets that
+    # shared them would not be independent, and the ratings' intervals would be too narrow.
+    streams = itertools.tee(starts, len(ids)) if settings.starts else [starts] * len(ids)
     return [
-        Table(stored.get(table_id) or Tally(table_id, list(seating)), stride, shared)
-        for table_id, seating, shared in zip(
-            ids, seatings, itertools.tee(starts, len(ids)), strict=True
-        )
+        Table(stored.get(table_id) or Tally(table_id, list(seating)), stride, stream)
+        for table_id, seating, stream in zip(ids, seatings, streams, strict=True)
     ]
 
 

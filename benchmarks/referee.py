@@ -58,8 +58,6 @@ def _connectx(games=200):
         return random.choice([c for c in range(configuration.columns) if not observation.board[c]])
 
     environment, started = make("connectx"), time.perf_counter()
-    moves = sum(
-        len(environment.run([agent, agent])) - 1 for _ in range(games) if environment.reset()
-    )
+    moves = sum(len(environment.run([agent, agent])) - 1 for _ in range(games))
     seconds = time.perf_counter() - started
     return games / seconds, moves / seconds

@@ -174,26 +174,33 @@ def _call_rules(
         yield _ALLOW, name, [] if only_signal is None else [(0, _INT, only_signal)]
 
 
-def restrict_files(readable: Iterable[str], scratch: str) -> None:
-    """Read only the system's libraries and `readable`, and write only in `scratch`."""
-    abi = landlock_abi()
-    handled = (1 << min(12 + abi, 15)) - 1
-    rules = struct.pack("QQQ", handled, 0, _SCOPE_SIGNAL * (abi >= _ABI_WITH_SCOPES))
-    ruleset = _checked(
-        _libc.syscall(_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0), "Landlock"
-    )
-    grants = [(path, _READ) for path in (*SYSTEM_PATHS, *readable)]
-    for path, rights in (*grants, (scratch, _WRITE), (os.devnull, _WRITE)):
-        try:
-            target = os.open(path, os.O_PATH)
-        except OSError:
-            continue  # not on this system
-        fitting = handled if stat.S_ISDIR(os.fstat(target).st_mode) else handled & _FOR_FILES
-        rule = struct.pack("=Qi", rights & fitting, target)
-        _checked(_libc.syscall(_ADD_RULE, ruleset, 1, rule, 0), f"Landlock, for {path}")
-        os.close(target)
-    _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0), "Landlock")
-    os.close(ruleset)
+class FileRules:
+    """What a process will be able to reach, once they are enforced: at first, only the system."""
+
+    def __init__(self) -> None:
+        abi = landlock_abi()
+        self._handled = (1 << min(12 + abi, 15)) - 1
+        rules = struct.pack("QQQ", self._handled, 0, _SCOPE_SIGNAL * (abi >= _ABI_WITH_SCOPES))
+        ruleset = _libc.syscall(_CREATE_RULESET, rules, ctypes.c_size_t(len(rules)), 0)
+        self._ruleset = _checked(ruleset, "Landlock")
+        self.allow(SYSTEM_PATHS)
+        self.allow([os.devnull], write=True)
+
+    def allow(self, paths: Iterable[str], *, write: bool = False) -> None:
+        for path in paths:
+            try:
+                target = os.open(path, os.O_PATH)
+            except OSError:
+                continue  # not on this system
+            rights = (_WRITE if write else _READ) & self._handled
+            is_folder = stat.S_ISDIR(os.fstat(target).st_mode)
+            rule = struct.pack("=Qi", rights if is_folder else rights & _FOR_FILES, target)
+            _checked(_libc.syscall(_ADD_RULE, self._ruleset, 1, rule, 0), f"Landlock, for {path}")
+            os.close(target)
+
+    def enforce(self) -> None:
+        _checked(_libc.syscall(_RESTRICT_SELF, self._ruleset, 0), "Landlock")
+        os.close(self._ruleset)
 
 
 def limit_resources(*, more_memory: int | None, file_bytes: int) -> None:
@@ -215,6 +222,7 @@ _PAGE, _TICK = resource.getpagesize(), 1 / os.sysconf("SC_CLK_TCK")
 
 class Status(NamedTuple):
     is_running: bool
+    """Whether it is on a core now, or else waiting for one other than ours."""
     threads: int
     resident_bytes: int
     reaped_seconds: float
@@ -222,9 +230,10 @@ class Status(NamedTuple):
 
 
 def status(pid: int) -> Status:
-    fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split(maxsplit=22)
+    fields = _read(f"/proc/{pid}/stat").rpartition(b")")[2].split(maxsplit=37)
     reaped = (int(fields[13]) + int(fields[14])) * _TICK
-    return Status(fields[0] == b"R", int(fields[17]), int(fields[21]) * _PAGE, reaped)
+    is_running = fields[0] == b"R" and int(fields[36]) != _libc.sched_getcpu()
+    return Status(is_running, int(fields[17]), int(fields[21]) * _PAGE, reaped)
 
 
 def cpu_seconds(pid: int) -> float:

@@ -94,14 +94,28 @@ def _run_python(spec: str, confined: bool) -> None:
     from arena.bots import player  # noqa: PLC0415
 
     seat = player.Player(spec)
-    if confined:
-        linux.restrict_calls(children=False)
+    # All that does not depend on the bot is done while the referee is busy with an earlier game.
+    files = _confine(children=False) if confined else None
+    if files:
+        files.allow([*player.game_paths(seat.game), os.environ["ARENA_CACHE"]])
     launch = seat.read_launch()
-    if confined:
-        linux.limit_resources(more_memory=launch.memory << 20, file_bytes=SCRATCH_BYTES)
-        readable = [*python_paths(), *player.game_paths(seat.game), os.environ["ARENA_CACHE"]]
-        linux.restrict_files([*readable, launch.home], launch.scratch)
+    if files:
+        _lock_in(files, launch, more_memory=launch.memory << 20)
     seat.play(launch)
+
+
+def _confine(*, children: bool) -> linux.FileRules:
+    linux.restrict_calls(children=children)
+    files = linux.FileRules()
+    files.allow(python_paths())
+    return files
+
+
+def _lock_in(files: linux.FileRules, launch: Launch, more_memory: int | None) -> None:
+    linux.limit_resources(more_memory=more_memory, file_bytes=SCRATCH_BYTES)
+    files.allow([launch.home])
+    files.allow([launch.scratch], write=True)
+    files.enforce()
 
 
 def _run_program(confined: bool) -> None:
@@ -112,9 +126,9 @@ def _run_program(confined: bool) -> None:
     os.chdir(launch.scratch)
     linux.adopt_orphans()
     if confined:
-        linux.limit_resources(more_memory=None, file_bytes=SCRATCH_BYTES)
-        linux.restrict_calls(children=True)
-        linux.restrict_files([*python_paths(), *program_paths(launch), launch.home], launch.scratch)
+        files = _confine(children=True)
+        files.allow(program_paths(launch))
+        _lock_in(files, launch, more_memory=None)
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.write(1, b"\n")

@@ -1,4 +1,4 @@
-"""Where each round's games start: a deal or puzzle, and an opening."""
+"""Where each set's games start: a deal or puzzle, and an opening."""
 
 import itertools
 import random
@@ -28,7 +28,7 @@ class Start(msgspec.Struct, frozen=True):
 
 
 def draw_starts(game: "Game", seed: int, plies: int, listed: list[Start]) -> Iterator[Start]:
-    """One start for each round, without end. An opening recurs only once new ones are rare."""
+    """One start for each set, without end. An opening recurs only once new ones are rare."""
     used: set[int] = set()
     if any(start.opening for start in listed):
         listed = random.Random(derive(seed, "book")).sample(listed, len(listed))
