@@ -13,7 +13,7 @@ class Timed(NamedTuple):
     standings: object
     records: list
     games_per_second: float
-    """By the wall clock, from the end of the first game to the end of the last."""
+    """By the wall clock, from the end of the second game, when all has started, to the last."""
 
 
 class _Stopwatch(Progress):
@@ -34,5 +34,5 @@ def tournament(game, *agents, bots=None, **settings):
         config = arena.Config(game=game, agents=list(agents), folder=folder, out="run", **settings)
         standings = arena.run_tournament(config, watch)
     return Timed(
-        standings, watch.records, (len(watch.times) - 1) / (watch.times[-1] - watch.times[0])
+        standings, watch.records, (len(watch.times) - 2) / (watch.times[-1] - watch.times[1])
     )

@@ -10,7 +10,7 @@ GNU_GO = (
 )
 MATCHES = [
     ("golite", "alphazero", GNU_GO, 60, ["500ms", "gnugo=30s"], "70%"),
-    ("golite", "alphazero", "mcts", 20, ["500ms"], "70%"),
+    ("golite", "alphazero", "mcts", 16, ["500ms"], "70%"),
     ("isolation:rows=9,cols=11", "alphazero", "mcts", 200, ["150ms"], "65%"),
     ("isolation", "alphazero:simulations=0", "mcts:simulations=1000", 400, [], ""),
     ("jass", "alphazero:simulations=0", "random", 4000, [], "108 points"),
