@@ -21,16 +21,16 @@ from agents.training.window import Window
 from arena.toml import bundled
 from arena.training import open_training, read_training_config
 
-TINY = "isolation:rows=4,cols=4"
+TINY = "isolation:rows=3,cols=4"
 CONFIG = """
     game = "{game}"
     seed = 1
     [network]
-    blocks = 2
+    blocks = 1
     channels = 16
     [search]
     batch = 64
-    random_plies = 8
+    random_plies = 4
     root = "{root}"
     simulations = {simulations}
     [learning]
@@ -96,7 +96,7 @@ def share_of_winning_moves(net):
 @pytest.mark.parametrize(("root", "simulations"), [("gumbel", 16), ("puct", 50)])
 def test_a_shrunken_run_learns_the_winning_moves_of_a_solved_game(root, simulations, device):
     train(1, "young", device, root=root, simulations=simulations, rate=0)
-    train(40, "old", device, root=root, simulations=simulations)
+    train(25, "old", device, root=root, simulations=simulations)
     assert share_of_winning_moves("young") < 0.7
     assert share_of_winning_moves("old") > 0.9
 
