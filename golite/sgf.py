@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from sgfmill import sgf, sgf_grammar
-
 from gamekit.errors import InputError
 from gamekit.records import Exit, GameRecord
 
@@ -15,6 +13,8 @@ _EXIT_CODES = {"resign": "R", "timeout": "T"}
 
 
 def write_game(game: "Go", record: GameRecord) -> str:
+    from sgfmill import sgf  # noqa: PLC0415 (playing and training do without it)
+
     tree = sgf.Sgf_game(game.size)
     root = tree.get_root()
     state = game.start(**record.start)
@@ -43,6 +43,8 @@ def write_game(game: "Go", record: GameRecord) -> str:
 
 def read_games(data: bytes) -> Iterator[GameRecord]:
     """The main line of each game in a file, checked against the rules."""
+    from sgfmill import sgf, sgf_grammar  # noqa: PLC0415
+
     try:
         trees = sgf_grammar.parse_sgf_collection(data)
     except ValueError as error:
