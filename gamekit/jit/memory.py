@@ -219,16 +219,6 @@ def duplicate(typing: Any, original: Pointer) -> Any:
 
 
 @primitive
-def copy_into(typing: Any, target: Pointer, source: Pointer) -> Any:
-    """Overwrite a record or row with another of the same layout."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        _write(context, builder, args[0], target.layout, args[1])
-
-    return types.none(target, target), emit
-
-
-@primitive
 def clear(typing: Any, target: Pointer) -> Any:
     """Set all of a record or row to zero."""
 
