@@ -5,12 +5,14 @@ from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
 
+from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.options import Options
 from gamekit.turn import Turn
 
 Megabytes = Annotated[int, Meta(ge=1, le=32_000, description="megabytes for the search's memory")]
 Heuristic = Annotated[str, Meta(description="one of the game's heuristics (default: its first)")]
+Informed = Annotated[bool, Meta(description="use all that is known of the game, as `expert` does")]
 
 
 class Agent:
@@ -20,10 +22,14 @@ class Agent:
     """
 
     Options: ClassVar[Any] = Options
+    games: ClassVar[tuple[str, ...]] = ()
+    """The names of the games that it can play, if not all."""
     needs_clock = False
     """Whether the agent would think for ever. If not, it plays unclocked by default."""
 
     def __init__(self, game: Game, options: Any) -> None:
+        if self.games and game.name not in self.games:
+            raise InputError(f"it plays only {' and '.join(self.games)}, not {game.name}.")
         self.game = game
         self.options = options
 

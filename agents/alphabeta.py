@@ -1,15 +1,19 @@
-"""The agents that look a fixed number of plies ahead: greedy, minimax and alpha-beta."""
+"""The agents that look a fixed number of plies ahead: greedy, minimax, alpha-beta, expectimax."""
 
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta
 
-from agents.agent import Agent, Heuristic, Megabytes
+from agents.agent import Agent, Heuristic, Informed, Megabytes
 from agents.budget import Budget
-from agents.candidates import Candidates
+from agents.candidates import Candidates, without_mirror_images
 from agents.depth_search import MAX_DEPTH, DepthSearch
+from agents.maxn_search import MaxnSearch
+from gamekit.calls import Calls
 from gamekit.game import Game
+from gamekit.jit import rng_from
 from gamekit.options import Options
+from gamekit.rules import Rules
 from gamekit.turn import Turn
 
 _UNSEARCHED = 1e-9  # worse than any searched action, except one that is known to lose
@@ -30,6 +34,10 @@ class MinimaxOptions(GreedyOptions, frozen=True):
 class AlphaBetaOptions(MinimaxOptions, frozen=True):
     table: Annotated[bool, Meta(description="keep a transposition table")] = True
     ordering: Annotated[bool, Meta(description="try promising actions first")] = True
+    killers: Annotated[bool, Meta(description="first try what refuted a sibling")] = False
+    history: Annotated[bool, Meta(description="break ties by what has refuted most")] = True
+    symmetry: Annotated[bool, Meta(description="search one of two mirror images")] = False
+    informed: Informed = False
     memory: Megabytes = 8
 
 
@@ -39,25 +47,36 @@ class AlphaBeta(Agent):
     Options: ClassVar[Any] = AlphaBetaOptions
     prunes = True
 
-    def __init__(self, game: Game, options: AlphaBetaOptions) -> None:
+    def __init__(self, game: Game, options: AlphaBetaOptions, rules: Rules | None = None) -> None:
         super().__init__(game, options)
         self.needs_clock = options.depth is None and options.nodes is None
-        self._candidates = Candidates(game)
-        self._search = DepthSearch(
-            game.rules,
-            game.action_count,
-            heuristic=game.heuristic_kind(options.heuristic),
+        rules = rules or (game.informed() if options.informed else game.rules)
+        self._candidates = Candidates(rules)
+        self._search, self._sample = self._new_search(rules), Calls(rules).sample
+
+    def _new_search(self, rules: Rules) -> DepthSearch | MaxnSearch:
+        options = self.options
+        return DepthSearch(
+            rules,
+            self.game.action_count,
+            heuristic=self.game.heuristic_kind(options.heuristic),
             prune=self.prunes,
             ordering=options.ordering,
             table_bytes=options.table * options.memory << 20,
+            killers=options.killers,
+            history=options.history,
         )
 
     def think(self, turn: Turn) -> int:
-        budget = Budget(turn, bounded=not self.needs_clock, limit=self.options.nodes)
-        actions = self._candidates(turn)
-        turn.rng.shuffle(actions)
+        budget = Budget.for_move(turn, bounded=not self.needs_clock, limit=self.options.nodes)
         count = self.options.worlds if self.game.rules.hidden else 1
-        worlds = [turn.sample().data for _ in range(count)]
+        worlds = [turn.observed for _ in range(count)]
+        for world in worlds:
+            self._sample(world, rng_from(turn.rng))
+        actions = self._candidates(worlds[0])
+        turn.rng.shuffle(actions)
+        if self.options.symmetry:
+            actions = without_mirror_images(turn, actions)
         status = self._search.status
         self._search.restart(turn.seat)
         turn.note(depth=0)
@@ -86,7 +105,7 @@ class AlphaBeta(Agent):
         for action in actions:
             total = 0.0
             for world in worlds:
-                value = self._search.value(world, action, depth, floor, budget)
+                value = self._search.value(world, action, depth, (floor, 1.0), budget)
                 if value is None:
                     return values
                 total += value
@@ -104,8 +123,16 @@ class Minimax(AlphaBeta):
     Options: ClassVar[Any] = MinimaxOptions
     prunes = False
 
-    def __init__(self, game: Game, options: MinimaxOptions) -> None:
-        super().__init__(game, AlphaBetaOptions(**options.values(), table=False, ordering=False))
+    def __init__(self, game: Game, options: MinimaxOptions, rules: Rules | None = None) -> None:
+        plain = AlphaBetaOptions(**options.values(), table=False, ordering=False)
+        super().__init__(game, plain, rules)
+
+
+class Expectimax(Minimax):
+    """Each seat maximises its own expected score: max-n, with chance nodes averaged."""
+
+    def _new_search(self, rules: Rules) -> MaxnSearch:
+        return MaxnSearch(rules, self.game.heuristic_kind(self.options.heuristic))
 
 
 class Greedy(Minimax):

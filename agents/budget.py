@@ -18,14 +18,20 @@ _FEWEST_MOVES_TO_GO = 8
 class Budget:
     """Hands out work, in the search's own unit, in slices that are sure to end in time."""
 
-    def __init__(self, turn: Turn, *, bounded: bool, limit: int | None = None) -> None:
-        """`bounded` says that the search ends by itself, and `limit` caps its work."""
+    def __init__(self, seconds: float, limit: int | None = None) -> None:
         self._started = cpu_time()
+        self._deadline = self._started + seconds
+        self._limit = sys.maxsize if limit is None else limit
+
+    @classmethod
+    def for_move(
+        cls, turn: Turn, *, bounded: bool, limit: int | None = None, share: float = 1.0
+    ) -> "Budget":
+        """`bounded` says that the search ends by itself, and `limit` caps its work."""
         seconds = move_seconds(turn)
         if math.isinf(seconds) and not bounded:
             seconds = DEFAULT_SECONDS
-        self._deadline = self._started + seconds
-        self._limit = sys.maxsize if limit is None else limit
+        return cls(share * seconds, limit)
 
     def next_slice(self, done: int) -> int:
         """How much to do next, given how much is done. Zero means stop."""
@@ -38,10 +44,14 @@ class Budget:
         return max(0, min(affordable or seconds > 0.001, 4 * done, self._limit - done))
 
 
+def usable_seconds(turn: Turn) -> float:
+    left = turn.time_left()
+    return left * (1 - _RESERVE_SHARE) - min(_RESERVE_SECONDS, left / 4)
+
+
 def move_seconds(turn: Turn) -> float:
     """The time to spend on this move: all of a per-move clock, or a share of a total one."""
-    left = turn.time_left()
-    usable = left * (1 - _RESERVE_SHARE) - min(_RESERVE_SECONDS, left / 2)
+    usable = usable_seconds(turn)
     if turn.increment is None:
         return usable
     game = turn.game

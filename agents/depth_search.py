@@ -4,6 +4,7 @@ The root's team maximises its score and every other seat minimises it; chance no
 stack is explicit, so that the search can stop for the clock and go on where it was.
 """
 
+from collections.abc import Callable
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -20,13 +21,15 @@ UNDECIDED = -1.0
 MAX_NODE, MIN_NODE, CHANCE_NODE = range(3)
 EXACT, AT_LEAST, AT_MOST = range(3)
 NO_ACTION = -1
+NO_HEURISTIC = -1  # the horizon counts as a loss, so every value is a certain lower bound
+QUIESCENCE_PLIES = 8
 
 # Nodes nearer to the horizon cost less to search than to look up or to sort.
 TABLE_DEPTH = 5
 ORDERING_DEPTH = 2
-# An action's rank is its table bonus, then the game's priority, then its history.
+# Actions rank by the table, then as killers, then by the game's priority, then by their history.
 HISTORY_BITS = 20
-TABLE_BONUS = 1 << 30
+KILLER_BONUS, TABLE_BONUS = 1 << 30, 1 << 31
 
 STATUS = np.dtype(
     [
@@ -42,6 +45,7 @@ FRAME = np.dtype(
         ("beta", "f8"),
         ("best", "f8"),  # at a chance node, the weighted sum
         ("weight", "f8"),
+        ("banked", "f8"),
         ("key", "i8"),
         ("guesses", "i8"),  # the search's count on entry
         ("kind", "i4"),
@@ -49,6 +53,7 @@ FRAME = np.dtype(
         ("count", "i4"),
         ("tried", "i4"),
         ("best_action", "i4"),
+        ("killer", "i4"),  # the last action to refute a node at this ply
         ("history", "i4"),  # where the mover's row of the history table starts
     ],
     align=True,
@@ -56,6 +61,9 @@ FRAME = np.dtype(
 ENTRY = np.dtype(
     [("key", "i8"), ("value", "f4"), ("action", "i2"), ("depth", "i1"), ("bound", "i1")], align=True
 )
+
+
+Window = tuple[float, float]
 
 
 class Search(NamedTuple):
@@ -70,18 +78,22 @@ class Search(NamedTuple):
     heuristic: int
     prune: bool
     ordering: bool
+    killers: bool
+    keeps_history: bool
     seat: int = 0  # the root's
 
 
 @kernel
 def begin(
-    rules: Rules, search: Search, world: Position, action: int, depth: int, floor: float
+    rules: Rules, search: Search, world: Position, action: int, depth: int, low: float, high: float
 ) -> None:
-    """Set up the search of one root action. A value below `floor` need not be exact."""
+    """Set up the search of a root action, or of all. Only values from low to high are exact."""
     search.states[0], search.moves[0] = world, action
     root = search.frames[0]
     root.kind, root.depth, root.count, root.tried, root.key = MAX_NODE, depth, 1, 0, 0
-    root.alpha, root.beta, root.best, root.best_action = floor, 1.0, 0.0, NO_ACTION
+    root.alpha, root.beta, root.best, root.best_action = low, high, 0.0, NO_ACTION
+    if action == NO_ACTION:
+        expand(rules, search, world, root, search.moves)
     search.status.ply = 0
 
 
@@ -104,7 +116,7 @@ def search_on(rules: Rules, search: Search, allowance: int) -> int:
             value = static_value(rules, search, state, depth)
             if value == UNDECIDED:
                 narrow(frame, child, depth)
-                value = look_up(rules, search, state, child)
+                value = known_value(rules, search, state, child)
             if value == UNDECIDED:
                 expand(rules, search, state, child, offset(moves, rules.max_legal))
                 ply += 1
@@ -129,7 +141,11 @@ def static_value(rules: Rules, search: Search, state: Position, depth: int) -> f
         return np.float64(np.float32(rules.score(state, search.seat)))
     if depth > 0 or rules.is_chance(state):
         return UNDECIDED
+    if depth > -QUIESCENCE_PLIES and not rules.is_quiet(state):
+        return UNDECIDED
     search.status.guesses += 1
+    if search.heuristic == NO_HEURISTIC:
+        return 0.0
     return np.float64(np.float32(rules.heuristic(state, search.seat, search.heuristic)))
 
 
@@ -146,25 +162,35 @@ def narrow(parent: Any, child: Any, depth: int) -> None:
 
 
 @inline
-def look_up(rules: Rules, search: Search, state: Position, frame: Any) -> float:
-    """The stored value if it settles the node. Otherwise, note the stored best action."""
+def known_value(rules: Rules, search: Search, state: Position, frame: Any) -> float:
+    """A value that settles the node, from the game's knowledge or from the table."""
+    low, high = rules.bounds(state, search.seat)
+    if search.prune & ((low == high) | (low >= frame.beta) | (high <= frame.alpha)):
+        return high if high <= frame.alpha else low
     frame.key, frame.best_action = 0, NO_ACTION
     if frame.depth < TABLE_DEPTH or search.table_size == 0:
         return UNDECIDED
-    frame.key = rules.key(state) ^ rules.team(search.seat)
+    key = rules.key(state)
+    if key == 0:
+        return UNDECIDED
+    frame.key, frame.banked = key ^ rules.team(search.seat), rules.banked(state, search.seat)
+    return look_up(rules, search, frame)
+
+
+@inline
+def look_up(rules: Rules, search: Search, frame: Any) -> float:
+    """The stored value if it settles the node. Otherwise, note the stored best action."""
     entry = search.table[frame.key & (search.table_size - 1)]
     if entry.key != frame.key:
         return UNDECIDED
-    frame.best_action = entry.action
-    settled = (
-        entry.bound == EXACT
-        or (entry.bound == AT_LEAST and entry.value >= frame.beta)
-        or (entry.bound == AT_MOST and entry.value <= frame.alpha)
-    )
-    if entry.depth < frame.depth or not settled:
+    frame.best_action, value = entry.action, frame.banked + entry.value
+    fails = entry.bound != AT_LEAST and value <= frame.alpha
+    holds = entry.bound == EXACT or (entry.bound == AT_LEAST and value >= frame.beta)
+    # Where the path matters, a success must be shown again on this one; a failure claims nothing.
+    if entry.depth < frame.depth or not (fails or (holds and not rules.path_matters)):
         return UNDECIDED
-    search.status.guesses += entry.depth != TO_THE_END
-    return entry.value
+    search.status.guesses += entry.depth != TO_THE_END or rules.path_matters
+    return 0.0 if rules.path_matters else value
 
 
 @inline
@@ -190,6 +216,7 @@ def expand(rules: Rules, search: Search, state: Position, frame: Any, moves: Any
         rank = (
             rules.priority(state, action) << HISTORY_BITS | search.history[frame.history + action]
         )
+        rank += (search.killers & (action == frame.killer)) * KILLER_BONUS
         moves[i] = (rank + (action == frame.best_action) * TABLE_BONUS) << 16 | action
 
 
@@ -232,12 +259,13 @@ def close(rules: Rules, search: Search, frame: Any) -> float:
         return frame.best / frame.weight
     if frame.count == 0 and frame.depth >= ORDERING_DEPTH and frame.best_action != NO_ACTION:
         slot = frame.history + frame.best_action
-        search.history[slot] = min(
-            search.history[slot] + frame.depth * frame.depth, (1 << HISTORY_BITS) - 1
-        )
+        credit = search.keeps_history * frame.depth * frame.depth
+        search.history[slot] = min(search.history[slot] + credit, (1 << HISTORY_BITS) - 1)
+        frame.killer = frame.best_action
     if frame.key:
         entry = search.table[frame.key & (search.table_size - 1)]
-        entry.key, entry.value, entry.action = frame.key, frame.best, frame.best_action
+        entry.key, entry.action = frame.key, frame.best_action
+        entry.value = frame.best - frame.banked
         entry.depth = TO_THE_END if search.status.guesses == frame.guesses else frame.depth
         if frame.best >= frame.beta:
             entry.bound = AT_LEAST
@@ -258,9 +286,11 @@ class DepthSearch:
         prune: bool,
         ordering: bool,
         table_bytes: int,
+        killers: bool = False,
+        history: bool = True,
     ) -> None:
         self._begin, self._search_on = begin.bind(rules), search_on.bind(rules)
-        plies = 2 * (MAX_DEPTH + 1)  # each move may be followed by a chance node
+        plies = 2 * (MAX_DEPTH + QUIESCENCE_PLIES + 1)  # each move may be followed by a chance node
         entries = table_bytes // ENTRY.itemsize
         entries = entries and 1 << entries.bit_length() - 1
         self._search = Search(
@@ -275,22 +305,50 @@ class DepthSearch:
             heuristic=heuristic,
             prune=prune,
             ordering=ordering,
+            killers=killers,
+            keeps_history=history,
         )
         self.status = self._search.status[0]
 
     def restart(self, seat: int) -> None:
         """Prepare for a new move. The table stays, and older history fades."""
-        self._search, self.status["nodes"] = self._search._replace(seat=seat), 0
+        self.take_side(seat)
+        self.status["nodes"] = 0
         self._search.history[:] >>= 2
 
+    def forget(self) -> None:
+        self._search.table.view(np.uint8)[:] = 0
+        self._search.history[:] = 0
+
+    def take_side(self, seat: int) -> None:
+        self._search = self._search._replace(seat=seat)
+
+    def use_table(self, used: bool) -> None:
+        self._search = self._search._replace(table_size=used * len(self._search.table))
+
+    @property
+    def best_action(self) -> int:
+        """The action that gave the last value."""
+        return int(self._search.frames["best_action"][0])
+
     def value(
-        self, world: bytearray, action: int, depth: int, floor: float, budget: Budget
+        self, world: bytearray, action: int, depth: int, window: Window, budget: Budget
     ) -> float | None:
-        """The value of `action` for the root's team, or None if the budget runs out first."""
-        self._begin(self._search, world, action, depth, floor)
-        nodes = int(self.status["nodes"])
-        while self.status["ply"] >= 0:
-            if not (allowance := budget.next_slice(nodes)):
-                return None
-            nodes = self._search_on(self._search, allowance)
-        return float(self.status["value"])
+        """The value for the root's team of `action`, or with `NO_ACTION` that of the position.
+
+        None if the budget runs out first.
+        """
+        self._begin(self._search, world, action, depth, *window)
+        has_ended = run_to_the_end(self._search_on, self._search, budget)
+        return float(self.status["value"]) if has_ended else None
+
+
+def run_to_the_end(search_on: Callable[[Any, int], int], search: Any, budget: Budget) -> bool:
+    """Run a search in slices. False if the budget ends before it does."""
+    status = search.status[0]
+    nodes = int(status["nodes"])
+    while status["ply"] >= 0:
+        if not (allowance := budget.next_slice(nodes)):
+            return False
+        nodes = search_on(search, allowance)
+    return True

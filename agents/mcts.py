@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from agents.agent import Agent, Megabytes
+from agents.agent import Agent, Informed, Megabytes
 from agents.budget import Budget
 from agents.candidates import Candidates
 from agents.memory import resident
@@ -18,13 +18,13 @@ from gamekit.turn import Turn
 
 MAX_SIMULATIONS = 2_000_000_000  # visits are counted in 32 bits
 _SIMULATIONS_FOR_A_VALUE = 100
+Simulations = Annotated[int, Meta(ge=1, le=MAX_SIMULATIONS, description="simulations a move")]
 
 
 class MctsOptions(Options, frozen=True):
-    simulations: (
-        Annotated[int, Meta(ge=1, le=MAX_SIMULATIONS, description="simulations a move")] | None
-    ) = None
+    simulations: Simulations | None = None
     exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of UCB1")] = 0.7
+    informed: Informed = False
     memory: Megabytes = 32
 
 
@@ -36,8 +36,9 @@ class Mcts(Agent):
     def __init__(self, game: Game, options: MctsOptions) -> None:
         super().__init__(game, options)
         self.needs_clock = options.simulations is None
-        self._candidates = Candidates(game)
-        self._plant, self._simulate = plant.bind(game.rules), simulate.bind(game.rules)
+        self._candidates = Candidates(game.rules)
+        rules = game.informed() if options.informed else game.rules
+        self._plant, self._simulate = plant.bind(rules), simulate.bind(rules)
         needed = ((options.simulations or MAX_SIMULATIONS) + 2) * game.action_count
         self._nodes = resident(min(needed, (options.memory << 20) // NODE.itemsize), NODE)
         self._tree = np.zeros(1, TREE)
@@ -46,10 +47,11 @@ class Mcts(Agent):
 
     def think(self, turn: Turn) -> int:
         limit = self.options.simulations or MAX_SIMULATIONS
-        budget = Budget(turn, bounded=not self.needs_clock, limit=limit)
-        actions = array("h", self._candidates(turn))
+        budget = Budget.for_move(turn, bounded=not self.needs_clock, limit=limit)
+        world = turn.sample().data
+        actions = array("h", self._candidates(world))
         is_forced = len(actions) == 1 and self.needs_clock
-        view = turn.observed if self.game.rules.hidden else turn.sample().data
+        view = turn.observed if self.game.rules.hidden else world
         rng = rng_from(turn.rng)
         self._plant(self._tree, self._nodes, actions, len(actions), rng)
         done, best = 0, actions[0]

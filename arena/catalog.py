@@ -29,10 +29,20 @@ AGENTS = {
     "greedy": "agents.alphabeta:Greedy",
     "minimax": "agents.alphabeta:Minimax",
     "alphabeta": "agents.alphabeta:AlphaBeta",
+    "expectimax": "agents.alphabeta:Expectimax",
     "mcts": "agents.mcts:Mcts",
+    "rave": "agents.rave:Rave",
+    "determinized": "agents.determinized:Determinized",
+    "rulebased": "agents.rule_based:RuleBased",
+    "solver": "agents.puzzles:ConstraintSolver",
+    "backtracking": "agents.puzzles:Backtracking",
+    "annealing": "agents.puzzles:Annealing",
+    "expert": "agents.experts.expert:Expert",
     "alphazero": "agents.neural.alphazero:AlphaZero",
+    "patterns": "agents.patterns:Patterns",
+    "tabular": "agents.tabular:Tabular",
 }
-ALIASES = {"go": "golite"}
+ALIASES = {"go": "golite", "maxn": "expectimax"}
 _BUILT_IN = {"game": GAMES, "agent": AGENTS}
 
 

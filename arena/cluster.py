@@ -18,13 +18,11 @@ from arena.bots.launch import Hosting
 from arena.entrants import Entrant
 from arena.play.fixture import Fixture
 from arena.play.pool import LocalPool
-from gamekit.errors import InputError
+from gamekit.errors import InputError, needs_extra
 from gamekit.records import GameRecord
 
-try:
+with needs_extra("cluster"):
     import distributed
-except ImportError:
-    raise InputError('--cluster needs the extra of that name: pip install ".[cluster]"') from None
 
 if TYPE_CHECKING:
     from agents.neural.network import Network, Shape

@@ -14,7 +14,7 @@ import arena
 from arena.bots.files import File, Files, digest, write_files
 from arena.bots.launch import Hosting
 from arena.bots.specs import HOME, Bot, bots_in, find_bot
-from arena.catalog import AGENTS, naming, parse_spec, targets
+from arena.catalog import AGENTS, ALIASES, naming, parse_spec, targets
 from arena.clocks import DEFAULT_CLOCK, Clock
 from arena.config import MAX_ENTRANTS, Config
 from gamekit.errors import InputError, unknown
@@ -96,7 +96,7 @@ def _expand(text: str, config: Config) -> list[str]:
 
 def _is_built_in(spec: str) -> bool:
     name = spec.partition(":")[0].strip().lower()
-    return name in AGENTS or name in targets("agent")
+    return ALIASES.get(name, name) in AGENTS or name in targets("agent")
 
 
 def with_clock(entrant: Entrant, clock: Clock | None, game: "Game") -> Entrant:

@@ -1,34 +1,77 @@
-"""Games that other programs recorded: SGF files, and jass-kit logs."""
+"""Games in files: SGF, jass-kit logs, trump choices in CSV, and Arena's own exports."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO, Any
+
+import msgspec
 
 from arena.catalog import load_game
+from arena.play.referee import replay
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
 
 MAX_SGF_BYTES = 64 << 20
-MAX_LOG_LINE = 1 << 16
+MAX_LINE = 4 << 20
+SUFFIXES = (".sgf", ".csv", ".tsv", ".jsonl", ".json", ".txt", ".log")
+
+Entry = tuple[int, Callable[[], GameRecord | None]]
+"""The line on which a record starts, and the means to read it. A heading gives None."""
 
 
-def read_records(path: str | Path) -> Iterator[GameRecord]:
-    """The games of an `.sgf` file, or of a jass-kit log, each checked against the rules."""
-    from golite import sgf  # noqa: PLC0415 (a game is imported only when it is used)
-    from jass import kit_format  # noqa: PLC0415
+def read_records(
+    path: str | Path, on_damage: Callable[[str], None] | None = None
+) -> Iterator[GameRecord]:
+    """The games of a file, each checked against the rules.
 
-    place = str(path)
+    A damaged one raises an `InputError`, or else is reported to `on_damage` and skipped.
+    """
     try:
         with open(path, "rb") as file:
-            if Path(path).suffix.lower() == ".sgf":
-                if len(data := file.read(MAX_SGF_BYTES + 1)) > MAX_SGF_BYTES:
-                    raise InputError(f"it is larger than the limit of {MAX_SGF_BYTES >> 20} MB.")
-                yield from sgf.read_games(data)
-                return
-            for number, raw in enumerate(iter(lambda: file.readline(MAX_LOG_LINE), b""), 1):
-                place = f"{path}, line {number}"
-                if line := raw.decode("utf-8-sig", "replace").strip():
-                    yield kit_format.read_log_line(load_game("jass"), line, number)  # type: ignore[arg-type]
+            is_sgf = Path(path).suffix.lower() == ".sgf"
+            for line, read in _sgf_entries(file) if is_sgf else _line_entries(file):
+                try:
+                    record = read()
+                except InputError as error:
+                    if on_damage is None:
+                        raise InputError(f"{path}, line {line}: {error}") from None
+                    on_damage(f"{path}, line {line}: {error}")
+                    continue
+                if record:
+                    yield record
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+
+
+def _sgf_entries(file: IO[bytes]) -> Iterator[Entry]:
+    from golite import sgf  # noqa: PLC0415 (a game is imported only when it is used)
+
+    if len(data := file.read(MAX_SGF_BYTES + 1)) > MAX_SGF_BYTES:
+        raise InputError(f"{file.name} is larger than the limit of {MAX_SGF_BYTES >> 20} MB.")
+    for number, (line, text) in enumerate(sgf.split_games(data), 1):
+        yield line, functools.partial(sgf.read_game, text, number)
+
+
+def _line_entries(file: IO[bytes]) -> Iterator[Entry]:
+    for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        if line := raw.decode("utf-8-sig", "replace").strip():
+            yield number, functools.partial(_read_line, line, number)
+
+
+def _read_line(line: str, number: int) -> GameRecord | None:
+    from jass import kit_format, trump_choices  # noqa: PLC0415
+
+    jass: Any = load_game("jass")
+    if not line.startswith("{"):
+        return trump_choices.read_row(jass, line, number)
+    if '"actions"' not in line:
+        return kit_format.read_log_line(jass, line, number)
+    try:
+        record = msgspec.json.decode(line, type=GameRecord)
+        *_, end = replay(record)
+    except (msgspec.DecodeError, TypeError) as error:
+        raise InputError(f"not one of Arena's records: {error}.") from None
+    if not len(record.scores) == len(record.seats) == end.game.seats:
+        raise InputError("the record does not have a name and a score for each seat.")
+    return record

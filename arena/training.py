@@ -1,21 +1,33 @@
-"""Training a network, with the catalog's agents as its yardsticks."""
+"""Opening a training run: its method, its records, and the catalog's agents as its yardsticks."""
 
 import contextlib
 import functools
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import torch
 
 from agents.agent import Agent
-from agents.neural.alphazero import AlphaZero, AlphaZeroOptions
 from agents.neural.devices import choose_device
+from agents.neural.network import Network
 from agents.training.actors import Actors, LocalActors
+from agents.training.archive import Archive, split_records
 from agents.training.checkpoint import Metrics
 from agents.training.config import EvaluationConfig, TrainingConfig
+from agents.training.method import Method
+from agents.training.network_method import NetworkMethod, first_network
+from agents.training.pattern_method import PatternMethod
+from agents.training.sparring import Sparring
+from agents.training.supervised import Reader
+from agents.training.tabular_method import TabularMethod
 from agents.training.trainer import Trainer
-from arena.catalog import load_agent, load_game
+from arena.catalog import load_agent, load_game, parse_spec
 from arena.entrants import Entrant
+from arena.home import CONFIGS
+from arena.lessons import Lessons
 from arena.play.local_seat import LocalSeat
 from arena.play.pool import core_count
 from arena.play.referee import Referee
@@ -27,27 +39,43 @@ from gamekit.errors import InputError
 from gamekit.files import exclusive
 from gamekit.game import Game
 
+_TABULAR = ("td", "sarsa", "q-learning")
 
-def read_training_config(name: str, minutes: str | None = None) -> TrainingConfig:
-    """Read a config file, or make the default config for a game's spec."""
-    is_file = name.lower().endswith(".toml")
-    config = read_toml(name, TrainingConfig, "train")[0] if is_file else TrainingConfig(game=name)
-    if minutes is None:
-        return config
-    checked = convert({"game": config.game, "minutes": minutes}, TrainingConfig)
-    return msgspec.structs.replace(config, minutes=checked.minutes)
+
+def read_training_config(name: str, **overrides: Any) -> TrainingConfig:
+    """Read a config file, or make the default config for a game's spec.
+
+    Paths are relative to the file, or in a bundled config to the working folder.
+    """
+    config, folder = TrainingConfig(game=name), Path()
+    if name.lower().endswith(".toml"):
+        config, path = read_toml(name, TrainingConfig, "train")
+        folder = Path() if path.resolve().is_relative_to(CONFIGS) else path.parent
+    files = [str(folder / Path(file).expanduser()) for file in config.records.files]
+    given = {key: value for key, value in overrides.items() if value not in (None, ())}
+    records = msgspec.structs.replace(config.records, files=list(given.pop("records", files)))
+    checked = convert({"game": config.game, **given}, TrainingConfig)
+    start = config.start and str(folder / Path(config.start).expanduser())
+    changes = {"start": start, "records": records} | {key: getattr(checked, key) for key in given}
+    return msgspec.structs.replace(config, **changes)
 
 
 class Training:
     """A run that is checked, compiled and ready. Iterate over it to train."""
 
-    def __init__(self, trainer: Trainer, actors: Actors, game: Game, device: str) -> None:
-        self.trainer, self.device = trainer, device
-        self._actors, self._game = actors, game
+    def __init__(
+        self, game: Game, trainer: Trainer, method: Method, device: str, most_positions: float
+    ) -> None:
+        self.trainer, self.method, self.device = trainer, method, device
+        self._game, self._most_positions = game, most_positions
 
     def __iter__(self) -> Iterator[Metrics]:
-        evaluation = self.trainer.state.config.evaluation
-        return self.trainer.run(self._actors, functools.partial(measure, self._game, evaluation))
+        return self.trainer.run(self.method, self._measure, self._most_positions)
+
+    def _measure(self, path: Path) -> dict[str, float]:
+        cls, options = parse_spec("agent", f"{self.method.agent}:{self.method.bare_options}")
+        player = cls(self._game, msgspec.structs.replace(options, net=str(path)))
+        return measure(self._game, self.trainer.state.config.evaluation, player)
 
 
 @contextlib.contextmanager
@@ -58,38 +86,88 @@ def open_training(
     device: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
+    say: Callable[[str], None] = print,
 ) -> Iterator[Training]:
-    """Start a run in the folder `out`, or resume the one that is there."""
+    """Start a run in the folder `out`, or resume the one there. `say` hears about the records."""
     game, chosen = load_game(config.game), choose_device(device)
     config = msgspec.structs.replace(config, game=game.spec)
+    _check(config, game, cluster)
+    game.load_all()
+    records, most_positions = None, math.inf
+    if config.records.files:
+        records = split_records(
+            game, Lessons(game, config.records.files, say), config.records.held_out
+        )
+        most_positions = config.records.passes * int(records[0].is_lesson.sum())
+    has_network = config.method not in ("patterns", *_TABULAR)
+    if has_network and config.start:
+        config = msgspec.structs.replace(config, network=first_network(game, config).shape)
+    with exclusive(Path(out)):
+        trainer = Trainer(config, Path(out))
+        method: Method
+        if has_network:
+            torch.manual_seed(trainer.seed)
+            network, threads = first_network(game, config).to(chosen), threads or core_count()
+            actors = _actors(network, config, Path(out), trainer.seed, records, threads, cluster)
+            method = NetworkMethod(network, config, actors, chosen, threads, records and records[1])
+        elif config.method == "patterns":
+            method = PatternMethod(game, config, trainer.seed, records)
+        else:
+            method = TabularMethod(game, config, trainer.seed)
+        with contextlib.closing(method):
+            trainer.restore(method)
+            yield Training(
+                game, trainer, method, str(chosen) if has_network else "cpu", most_positions
+            )
+
+
+def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
+    method = config.method
+    if method == "supervised" and not config.records.files:
+        raise InputError("supervised learning needs games: give records.files, or --records.")
+    if config.records.files and method not in ("supervised", "patterns"):
+        raise InputError(f'{method} reads no records. Learn from them with method = "supervised".')
+    if method == "value" and not config.start:
+        raise InputError("a value is learned from a policy's games: give start, or --start.")
+    if method in _TABULAR and config.start:
+        raise InputError(f"{method} takes no start. The same --out goes on with a table.")
+    if cluster and method != "self-play":
+        raise InputError(f"only self-play runs on a cluster, not {method}.")
     for spec in config.evaluation.opponents:
         if load_agent(spec, game).needs_clock:
             raise InputError(f"the opponent {spec} needs a budget, such as a depth or simulations.")
-    game.load_all()
-    threads = threads or core_count()
-    with exclusive(Path(out)):
-        trainer = Trainer(game, config, Path(out), chosen, threads)
-        actors: Actors
-        if cluster:
-            from arena.cluster import ClusterActors  # noqa: PLC0415 (an extra)
-
-            actors = ClusterActors(cluster, trainer.network, config.search, trainer.seed)
-        else:
-            # On a GPU, one batch is in the trees while another is on the device.
-            count = max(threads, 2) if chosen.type == "cuda" else threads
-            actors = LocalActors(trainer.network, config.search, chosen, trainer.seed, count)
-        with contextlib.closing(actors):
-            yield Training(trainer, actors, game, str(chosen))
 
 
-def measure(game: Game, config: EvaluationConfig, net: Path) -> dict[str, float]:
-    """The mean score of a network's bare policy against each opponent, from fixed starts."""
-    policy = AlphaZero(game, AlphaZeroOptions(net=str(net), simulations=0))
+def _actors(
+    network: Network,
+    config: TrainingConfig,
+    folder: Path,
+    seed: int,
+    records: tuple[Archive, Archive] | None,
+    threads: int,
+    cluster: str | None,
+) -> Actors:
+    device = next(network.parameters()).device
+    if records:
+        return Reader(network.game, records[0], config.learning.positions, seed)
+    if config.method != "self-play":
+        return Sparring(network, config, folder, device, seed)
+    if cluster:
+        from arena.cluster import ClusterActors  # noqa: PLC0415 (an extra)
+
+        return ClusterActors(cluster, network, config.search, seed)
+    # On a GPU, one batch is in the trees while another is on the device.
+    count = max(threads, 2) if device.type == "cuda" else threads
+    return LocalActors(network, config.search, device, seed, count)
+
+
+def measure(game: Game, config: EvaluationConfig, player: Agent) -> dict[str, float]:
+    """The player's mean score against each opponent, from fixed starts."""
     teams = max(game.teams) + 1
     if teams == 1:
-        return {"alone": _mean_score(game, [policy], config.games)}
+        return {"alone": _mean_score(game, [player], config.games)}
     return {
-        spec: _mean_score(game, [policy, *[load_agent(spec, game)] * (teams - 1)], config.games)
+        spec: _mean_score(game, [player, *[load_agent(spec, game)] * (teams - 1)], config.games)
         for spec in config.opponents
     }
 

@@ -1,7 +1,8 @@
 """Errors that a user can mend, and that are therefore shown without a traceback."""
 
+import contextlib
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 
 class InputError(ValueError):
@@ -10,6 +11,17 @@ class InputError(ValueError):
 
 class IllegalActionError(InputError):
     """The rules do not allow the action here."""
+
+
+@contextlib.contextmanager
+def needs_extra(name: str) -> Iterator[None]:
+    """Around the import of what only an extra installs."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InputError(
+            f'{error.name} is not installed. It comes with an extra: pip install ".[{name}]"'
+        ) from None
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:

@@ -32,6 +32,16 @@ class Features(NamedTuple):
     through cell * actions_per_cell + i, and then through outputs that belong to no cell."""
 
 
+class Drawing(NamedTuple):
+    """How a page draws a game. `docs/architecture.md` says what the script receives."""
+
+    script: Path
+    fields: Sequence[str]
+    """Those of the state record that the script reads."""
+    facts: Mapping[str, Any]
+    """What else it needs, such as the board's size."""
+
+
 class Game:
     """One variant of a game. It is immutable, and serves any number of states.
 
@@ -54,6 +64,10 @@ class Game:
     """How many points a score of 1 stands for, where players count in points."""
     features: Features | None = None
     """None if the game has no `Rules.planes`, so that no network can play it."""
+    drawing: Drawing | None = None
+    """Without one, pages show the text of `draw`."""
+    seat_names: Sequence[str] = ()
+    """What players call the seats, if not by their numbers."""
     writers: ClassVar[Mapping[str, Callable[[Any, GameRecord], str]]] = {}
     """The field's own record formats, by their names in `arena export`."""
 
@@ -91,6 +105,22 @@ class Game:
         Where there is more than the identity, the first actions are the cells of `features`.
         """
         return np.arange(self.action_count)[None]
+
+    def informed(self, **switches: Any) -> Rules:
+        """The same game on the same records, with all that is known of it behind the hooks."""
+        return self.rules
+
+    def proof_rules(self, **switches: Any) -> Rules:
+        """The rules that the solver searches. They may leave out actions that are no better."""
+        return self.informed(**switches)
+
+    def proven(self, value: float, seat: int) -> tuple[list[float], float | None]:
+        """The scores of two teams, and the first one's margin, from a score in `proof_rules`."""
+        return [value if team == self.teams[seat] else 1 - value for team in self.teams], None
+
+    def look_up(self, state: State) -> tuple[float, int | None] | None:
+        """The mover's exact score and an action that gets it, if the game knows without search."""
+        return None
 
     def load_all(self) -> None:
         """Load all that a state or a view can need, so that nothing compiles on a clock."""
@@ -156,6 +186,10 @@ class Game:
     def view(self, record: Any, seat: int) -> Any:
         """A readable form of a state record that has been observed for `seat`."""
         return record
+
+    def closing_facts(self, state: State) -> dict[str, Any]:
+        """What the drawing adds once the game is over."""
+        return {}
 
     def draw(self, view: Any) -> str:
         """A view as lines of text for a terminal."""

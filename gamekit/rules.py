@@ -23,6 +23,8 @@ Scores = Annotated[Any, RowType(np.float64)]
 Planes = Annotated[Any, RowType(np.uint8)]
 ON = 16
 """The value in a plane that a network reads as 1."""
+POINT = 1 / 1024
+"""In `Game.proof_rules` that count points, a team's score is 0.5 plus this times its lead."""
 
 
 class Rules(Compiled):
@@ -38,6 +40,8 @@ class Rules(Compiled):
     """Whether a seat's view lacks part of the state that bears on play."""
     chance: Constant[bool] = False
     """Whether `seat` can be `CHANCE`."""
+    path_matters: Constant[bool] = False
+    """Whether states with one `key` can have different futures, so that no table proves a thing."""
 
     def start(self, state: Position, rng: Rng) -> None:
         """Set up a new game in a record that is all zeros."""
@@ -99,13 +103,36 @@ class Rules(Compiled):
         """Searches try actions of higher priority first. The range is 0 to 1023."""
         return 0
 
+    def is_quiet(self, state: Position) -> bool:
+        """False where the heuristic is about to change so much that a search should go on."""
+        return True
+
+    def bounds(self, state: Position, seat: int) -> tuple[float, float]:
+        """The least and the most that `seat` scores under best play, as far as is cheap to tell."""
+        return 0.0, 1.0
+
+    def banked(self, state: Position, seat: int) -> float:
+        """The part of the score that is settled already, if `key` leaves it out."""
+        return 0.0
+
     def key(self, state: Position) -> int:
-        """A hash that is equal for states with the same future."""
+        """A hash that is equal for states with the same future; or 0 if not worth looking up."""
         words = words_of(state)
         key = 0
         for i in range(len(words)):
             key = mix(key ^ words[i])
         return key
+
+    def appeal(self, state: Position, action: int) -> float:
+        """How likely a good player is to take `action`, relative to the other legal ones."""
+        return 1.0
+
+    def plausibility(self, world: Position, seat: int, floor: float) -> float:
+        """How well a sampled world explains what the other seats did, up to 1.
+
+        A value below `floor` need not be exact.
+        """
+        return 1.0
 
     def playout_action(self, state: Position, rng: Rng) -> int:
         """The action that a light playout takes for the seat to move."""
@@ -119,6 +146,14 @@ class Rules(Compiled):
                 self.apply(state, self.roll(state, rng))
             else:
                 self.apply(state, self.playout_action(state, rng))
+        self.scores(state, out)
+
+    def traced_playout(self, state: Position, rng: Rng, out: Scores, first: Any) -> None:
+        """A playout without chance. Where `first[action]` is 0, it notes 1 + the seat that does."""
+        while self.seat(state) != OVER:
+            action = self.playout_action(state, rng)
+            first[action] = first[action] or 1 + self.seat(state)
+            self.apply(state, action)
         self.scores(state, out)
 
     def sensible(self, state: Position, out: Actions) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gamekit.jit import Constant, Position, inline, members, popcount, scratch
+from gamekit.jit import Constant, Position, inline, members, popcount, scratch, shifted_right
 from gamekit.jit.vectors import load, store, true_lanes, where
 from gamekit.rules import Rules
 
@@ -22,6 +22,11 @@ CAPACITIES = (5, 9, 13, 19)
 """Boards share machine code, and a state's size, with the next of these sizes."""
 
 _COUNT_BITS, _SUM_BITS = 11, 20
+
+
+@inline
+def holds(points: Any, point: int) -> int:
+    return points[point >> 6] >> (point & 63) & 1
 
 
 @inline
@@ -52,11 +57,13 @@ class Board(Rules):
     stride: Constant[int]
     points: Constant[int]
     """How many there are, rounded up to whole vectors."""
+    words: Constant[int]
 
     def __init__(self, size: int) -> None:
         capacity = min(c for c in CAPACITIES if c >= size)
         self.size, self.area, self.stride = size, size * size, capacity + 1
         self.points = -(-((capacity + 2) * self.stride + 1) // LANES) * LANES
+        self.words = self.points // LANES
         self.max_legal = capacity * capacity + 1
         rows, cols = np.divmod(np.arange(self.area), size)
         self.point_of = np.full(self.max_legal, NOWHERE, np.uint16)  # [action]
@@ -209,23 +216,41 @@ class Board(Rules):
                 count += 1
         return count
 
-    def find_owners(self, state: Position, owners: Any) -> int:
-        """Mark each point with the colours that reach it. Return Black's lead in area."""
-        empties = scratch(np.uint16, self.points)
-        count = self.list_empties(state, empties)
-        for point in range(self.points):
-            owners[point] = state.colour[point] & STONE
-        changed, step = True, 1
-        while changed:
-            changed = False
-            for i in range(count):
-                point = empties[i if step > 0 else count - 1 - i]
-                reached = owners[point] | self.around(owners, point)
-                changed |= reached != owners[point]
-                owners[point] = reached
-            step = -step
+    def find_points(self, state: Position, colour: int, out: Any) -> None:
+        """The set of points with this colour, as a row of `words` words."""
+        for word in range(self.words):
+            out[word] = self.points_of(state, colour, LANES * word)
+
+    def beside(self, points: Any, word: int) -> int:
+        """One word of the set of points next to any of these."""
+        here, up = points[word], self.stride
+        found = here << 1 | here << up | shifted_right(here, 1) | shifted_right(here, up)
+        if word > 0:
+            below = points[word - 1]
+            found |= shifted_right(below, LANES - 1) | shifted_right(below, LANES - up)
+        if word + 1 < self.words:
+            found |= points[word + 1] << LANES - 1 | points[word + 1] << LANES - up
+        return found
+
+    def find_areas(self, state: Position, black: Any, white: Any) -> int:
+        """The sets of points that each colour alone reaches. Return Black's lead in area."""
+        empty = scratch(np.int64, self.words)
+        self.find_points(state, EMPTY, empty)
+        self.find_points(state, BLACK, black)
+        self.find_points(state, WHITE, white)
+        grown = 1
+        while grown:
+            grown = 0
+            for word in range(self.words):
+                for reached in (black, white):
+                    fresh = self.beside(reached, word) & empty[word] & ~reached[word]
+                    reached[word] |= fresh
+                    grown |= fresh
         lead = 0
-        for first in range(0, self.points, LANES):
-            marks = load(owners, first, LANES)
-            lead += popcount(true_lanes(marks == BLACK)) - popcount(true_lanes(marks == WHITE))
+        for word in range(self.words):
+            black[word], white[word] = black[word] & ~white[word], white[word] & ~black[word]
+            lead += popcount(black[word]) - popcount(white[word])
         return lead
+
+    def lead(self, state: Position) -> int:
+        return self.find_areas(state, scratch(np.int64, self.words), scratch(np.int64, self.words))

@@ -3,22 +3,28 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Features, Game
+from gamekit.game import Drawing, Features, Game
 from gamekit.grid import board_symmetries, draw_board
 from gamekit.jit import Position, RowType, kernel, new_rng, scratch
 from gamekit.options import Options
+from gamekit.patterns import load_logits
+from gamekit.rules import POINT
 from gamekit.state import State
 from golite import sgf
-from golite.board import BLACK, EMPTY, WHITE
+from golite.board import BLACK, EMPTY, WHITE, holds
 from golite.features import PLANES, GoFeatures
+from golite.knowledge import GoKnowledge
+from golite.proofs import GoProofs
 from golite.rules import GoRules
 
+_PATTERNS = Path(__file__).with_name("patterns.safetensors")
 COLUMNS = "ABCDEFGHJKLMNOPQRST"
 _SEAT_OF_COLOUR = np.array([-1, 0, 1, -1, -1])
 
@@ -42,8 +48,14 @@ class GoView:
 
 
 @kernel
-def find_owners(rules: GoRules, state: Position, owners: Annotated[Any, RowType(np.uint8)]) -> int:
-    return rules.find_owners(state, owners)
+def find_owners(rules: GoRules, state: Position, owners: Annotated[Any, RowType(np.int64)]) -> int:
+    """[action]: the seat for which the point counts, or -1. Return Black's lead."""
+    black, white = scratch(np.int64, rules.words), scratch(np.int64, rules.words)
+    lead = rules.find_areas(state, black, white)
+    for action in range(rules.area):
+        point = rules.point_of[action]
+        owners[action] = holds(black, point) + 2 * holds(white, point) - 1
+    return lead
 
 
 @kernel
@@ -72,6 +84,9 @@ class Go(Game):
         names = [f"{col}{row + 1}" for row in range(size) for col in COLUMNS[:size]]
         rules = GoFeatures(size, options.komi)
         self.features = Features(size, size, PLANES, outcome_planes=1, max_plies=rules.ply_limit)
+        facts = {"size": size, "points": rules.point_of[: size * size].tolist(), "columns": COLUMNS}
+        self.drawing = Drawing(Path(__file__).with_name("drawing.js"), ("colour",), facts)
+        self.seat_names = "Black", "White"
         super().__init__(options, rules, [*names, "pass"], typical_plies=size * size * 5 // 4)
 
     def load_all(self) -> None:
@@ -95,15 +110,30 @@ class Go(Game):
                     raise InputError(f"a stone cannot start on {name}.")
         self.record(data).mover = bool(first)
 
+    def informed(self, **switches: Any) -> GoKnowledge:
+        rules = GoKnowledge(self.size, self.options.komi, **switches)
+        return rules.with_logits(load_logits(_PATTERNS, self.name))
+
+    def proof_rules(self, **switches: Any) -> GoProofs:
+        return GoProofs(self.size, self.options.komi)
+
+    def proven(self, value: float, seat: int) -> tuple[list[float], float]:
+        margin = (value - 0.5) / POINT * (1 - 2 * seat) - self.options.komi
+        black = 0.5 + float(np.sign(margin)) / 2
+        return [black, 1 - black], margin + 0.0
+
     def opening_actions(self, state: State) -> list[int]:
         return state.legal_actions()[:-1]
 
     def view(self, record: Any, seat: int) -> GoView:
         points = self.rules.point_of[: self.pass_action].reshape(self.size, self.size)
-        owners = np.empty(self.rules.points, np.uint8)
-        lead = find_owners.bind(self.rules)(bytearray(record.tobytes()), owners)
-        board, area = _SEAT_OF_COLOUR[record.colour[points]], _SEAT_OF_COLOUR[owners[points]]
+        board, area = _SEAT_OF_COLOUR[record.colour[points]], np.empty(points.shape, np.int64)
+        lead = find_owners.bind(self.rules)(bytearray(record.tobytes()), area)
         return GoView(seat, board, area, lead - self.options.komi, int(record.passes))
+
+    def closing_facts(self, state: State) -> dict[str, Any]:
+        view = state.view(0)
+        return {"area": view.area.ravel().tolist(), "result": sgf.result_text(view.margin)}
 
     def draw(self, view: GoView) -> str:
         marks = [["XO."[stone] for stone in row] for row in view.board[::-1]]

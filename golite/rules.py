@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gamekit.jit import Position, Rng, below, members, mix, scratch
+from gamekit.jit.vectors import load, true_lanes
 from gamekit.rules import Actions, Scores
 from gamekit.seats import OVER
 from golite.board import BLACK, EMPTY, LANES, NOWHERE, STONE, WHITE, Board, is_in_atari
@@ -37,13 +38,22 @@ class GoRules(Board):
         return OVER if state.passes == 2 or state.ply == self.ply_limit else state.mover
 
     def legal(self, state: Position, out: Actions) -> int:
-        count = 0
-        for first in range(0, self.points, LANES):
-            for offset in members(self.points_of(state, EMPTY, first)):
-                out[count] = self.action_of[first + offset]
-                count += self.allows(state, first + offset)
+        empty, count = scratch(np.int64, self.words), 0
+        self.find_points(state, EMPTY, empty)
+        for word in range(self.words):
+            for offset in members(empty[word] & ~self.forbidden(state, empty, word)):
+                out[count] = self.action_of[LANES * word + offset]
+                count += 1
         out[count] = self.area
         return count + 1
+
+    def forbidden(self, state: Position, empty: Any, word: int) -> int:
+        """One word of the set of empty points on which the mover may not play."""
+        was_taken = true_lanes(load(state.lost, LANES * word, LANES) & BLACK + state.mover != 0)
+        found = 0
+        for offset in members(empty[word] & (was_taken | ~self.beside(empty, word))):
+            found |= (not self.allows(state, LANES * word + offset)) << offset
+        return found
 
     def is_legal(self, state: Position, action: int) -> bool:
         point = self.point_of[action]
@@ -81,7 +91,7 @@ class GoRules(Board):
 
     def margin(self, state: Position) -> float:
         """Black's lead after komi, if the board were scored as it stands."""
-        return self.find_owners(state, scratch(np.uint8, self.points)) - self.komi
+        return self.lead(state) - self.komi
 
     def scores(self, state: Position, out: Scores) -> None:
         out[0] = 0.5 + np.sign(self.margin(state)) / 2
@@ -113,7 +123,10 @@ class GoRules(Board):
         return urgent
 
     def playout(self, state: Position, rng: Rng, out: Scores) -> None:
-        """Uniform moves under simple ko that fill no own eye."""
+        self.traced_playout(state, rng, out, scratch(np.uint8, self.max_legal))
+
+    def traced_playout(self, state: Position, rng: Rng, out: Scores, first: Any) -> None:
+        """Moves under simple ko that fill no own eye."""
         if state.passes == 1 and self.margin(state) * (1 - 2 * state.mover) > 0:
             state.passes = 2  # the mover wins by passing too
         empties = scratch(np.uint16, self.points)
@@ -122,16 +135,22 @@ class GoRules(Board):
         for _ in range(state.ply, self.ply_limit):
             if passes == 2:
                 break
-            slot = self.draw_playable(state, colour, empties, count, rng)
+            state.mover = colour - BLACK
+            slot = self.draw_move(state, colour, empties, count, rng)
             if slot < 0:
                 passes += 1
-                state.ko = NOWHERE
+                state.ko = state.last = NOWHERE
             else:
-                point, passes = empties[slot], 0
+                point = state.last = empties[slot]
+                action, passes = self.action_of[point], 0
+                first[action] |= colour * (first[action] == 0)
                 empties[slot] = empties[count - 1]
                 count = self.place(state, point, colour, empties, count - 1)
             colour ^= STONE
         self.scores(state, out)
+
+    def draw_move(self, state: Position, colour: int, empties: Any, count: int, rng: Rng) -> int:
+        return self.draw_playable(state, colour, empties, count, rng)
 
     def draw_playable(
         self, state: Position, colour: int, empties: Any, count: int, rng: Rng

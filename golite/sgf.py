@@ -1,5 +1,6 @@
 """Go records in the Smart Game Format."""
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +10,12 @@ from gamekit.records import Exit, GameRecord
 if TYPE_CHECKING:
     from golite.game import Go
 
+_GAME_START = re.compile(rb"\(\s*;")
 _EXIT_CODES = {"resign": "R", "timeout": "T"}
+
+
+def result_text(margin: float) -> str:
+    return f"{'WB'[margin > 0]}+{abs(margin):g}" if margin else "0"
 
 
 def write_game(game: "Go", record: GameRecord) -> str:
@@ -31,8 +37,7 @@ def write_game(game: "Go", record: GameRecord) -> str:
         [gone] = record.exits
         result = f"{'WB'[gone.seat]}+{_EXIT_CODES.get(gone.kind, 'F')}"
     elif state.is_over:
-        margin = state.view(0).margin
-        result = f"{'WB'[margin > 0]}+{abs(margin):g}" if margin else "0"
+        result = result_text(state.view(0).margin)
     else:
         result = "Void"
     facts = {"PB": record.seats[0], "PW": record.seats[1], "KM": game.options.komi, "RE": result}
@@ -41,23 +46,29 @@ def write_game(game: "Go", record: GameRecord) -> str:
     return tree.serialise().decode()
 
 
-def read_games(data: bytes) -> Iterator[GameRecord]:
-    """The main line of each game in a file, checked against the rules."""
-    from sgfmill import sgf, sgf_grammar  # noqa: PLC0415
+def split_games(data: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each game of a file, with the line on which it starts. A file without one is given whole."""
+    from sgfmill import sgf_grammar  # noqa: PLC0415
+
+    line, counted, end = 1, 0, 0
+    while found := _GAME_START.search(data, end):
+        line, counted = line + data.count(b"\n", counted, found.start()), found.start()
+        end = max(sgf_grammar.tokenise(data, counted)[1], found.end())
+        yield line, data[counted:end]
+    if end == 0:
+        yield line, data
+
+
+def read_game(data: bytes, number: int) -> GameRecord:
+    """The main line of one game, checked against the rules."""
+    from sgfmill import sgf  # noqa: PLC0415
 
     try:
-        trees = sgf_grammar.parse_sgf_collection(data)
+        return _read_game(sgf.Sgf_game.from_bytes(data), number)
+    except InputError as error:
+        raise InputError(f"game {number}: {error}") from None
     except ValueError as error:
-        raise InputError(f"not SGF: {error}.") from None
-    for number, tree in enumerate(trees, 1):
-        try:
-            yield _read_game(sgf.Sgf_game.from_coarse_game_tree(tree), number)
-        except InputError as error:
-            raise InputError(f"game {number}: {error}") from None
-        except ValueError as error:
-            raise InputError(
-                f"game {number}: damaged SGF: {str(error) or 'a bad value'}."
-            ) from None
+        raise InputError(f"game {number}: damaged SGF: {str(error) or 'a bad value'}.") from None
 
 
 def _read_game(tree: Any, number: int) -> GameRecord:

@@ -16,7 +16,6 @@ FAR = 255
 class IsolationFeatures(IsolationRules):
     def __init__(self, rows: int, cols: int, players: int, queen: bool, slip: float) -> None:
         super().__init__(rows, cols, players, queen, slip)
-        self.cells = rows * cols
         self.colour = np.array([sum(divmod(cell, cols)) & 1 for cell in range(self.nowhere + 1)])
 
     def planes(self, state: Position, seat: int, out: Planes) -> None:

@@ -2,6 +2,7 @@
 
 import functools
 from dataclasses import dataclass
+from pathlib import Path
 from string import ascii_lowercase
 from typing import Annotated, Any, Literal
 
@@ -9,10 +10,13 @@ import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Features, Game
+from gamekit.game import Drawing, Features, Game
 from gamekit.grid import board_symmetries, draw_board
 from gamekit.options import Options
+from gamekit.state import State
+from isolation import book
 from isolation.features import PLANES_PER_SEAT, SHARED_PLANES, IsolationFeatures
+from isolation.knowledge import IsolationKnowledge
 from isolation.rules import HEURISTICS
 
 OPEN_CELL, CLOSED_CELL = -1, -2
@@ -61,11 +65,20 @@ class Isolation(Game):
         planes = SHARED_PLANES + PLANES_PER_SEAT * options.players
         self.features = Features(rows, cols, planes, outcome_planes=1, max_plies=2 * rows * cols)
         names = [f"{col}{row + 1}" for row in range(rows) for col in ascii_lowercase[:cols]]
+        facts = {"rows": rows, "cols": cols, "piece": options.piece}
+        self.drawing = Drawing(Path(__file__).with_name("drawing.js"), ("cells", "playing"), facts)
         super().__init__(options, rules, names, typical_plies=rows * cols * 3 // 4)
 
     @functools.cached_property
     def symmetries(self) -> np.ndarray:
         return board_symmetries(self.rows, self.cols)
+
+    def informed(self, **switches: Any) -> IsolationKnowledge:
+        o = self.options
+        return IsolationKnowledge(o.rows, o.cols, o.players, o.piece == "queen", o.slip, **switches)
+
+    def look_up(self, state: State) -> tuple[float, int | None] | None:
+        return book.look_up(self, state.history)
 
     def view(self, record: Any, seat: int) -> IsolationView:
         cells = self.action_count

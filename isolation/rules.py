@@ -15,7 +15,7 @@ IMPROVED, OPEN, CENTRE = range(3)
 NO_AIM = -1
 
 # Heuristics count cells. Dividing by this keeps them strictly between a loss and a win.
-_CELLS_PER_SCORE = 1024
+CELLS_PER_SCORE = 1024
 
 
 class IsolationRules(Rules):
@@ -25,7 +25,7 @@ class IsolationRules(Rules):
     """The cell of a piece that is not placed yet, and of a step off the board."""
 
     def __init__(self, rows: int, cols: int, players: int, queen: bool, slip: float) -> None:
-        cells = rows * cols
+        self.cells = cells = rows * cols
         self.seats, self.queen, self.cols = players, queen, cols
         self.slip, self.chance = slip, slip > 0
         self.words = (cells + 63) // 64
@@ -152,16 +152,22 @@ class IsolationRules(Rules):
         return 1 - self.slip * (self.target_count(state) - 1) if action == state.aim else self.slip
 
     def target_count(self, state: Position) -> int:
-        count = 0
+        return self.count(state.targets)
+
+    def count(self, cells: Any) -> int:
+        total = 0
         for word in range(self.words):
-            count += popcount(state.targets[word])
-        return count
+            total += popcount(cells[word])
+        return total
 
     def heuristic(self, state: Position, seat: int, kind: int) -> float:
+        return self.mobility_estimate(state, seat, kind)
+
+    def mobility_estimate(self, state: Position, seat: int, kind: int) -> float:
         if self.seats > 2 and not state.playing >> seat & 1:
             return 0.0
         if kind == CENTRE:
-            return 0.5 + self.centrality[state.cells[seat]] / _CELLS_PER_SCORE
+            return 0.5 + self.centrality[state.cells[seat]] / CELLS_PER_SCORE
         lead = self.mobility(state, state.cells[seat])
         if kind == IMPROVED:
             best_rival = 0
@@ -170,7 +176,7 @@ class IsolationRules(Rules):
                 if self.seats == 2 or state.playing >> rival & 1:
                     best_rival = max(best_rival, self.mobility(state, state.cells[rival]))
             lead -= best_rival
-        return 0.5 + lead / _CELLS_PER_SCORE
+        return 0.5 + lead / CELLS_PER_SCORE
 
     def priority(self, state: Position, action: int) -> int:
         return 0 if self.queen else self.mobility(state, action)

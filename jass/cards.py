@@ -8,6 +8,7 @@ SUITS = "DHSC"
 RANKS = ("A", "K", "Q", "J", "10", "9", "8", "7", "6")
 CARD_NAMES = [suit + rank for suit in SUITS for rank in RANKS]
 MODE_NAMES = ["diamonds", "hearts", "spades", "clubs", "obenabe", "undenufe"]
+SEAT_NAMES = ("north", "east", "south", "west")
 CARDS, HAND, JACK = 36, 9, 3
 OBENABE, UNDENUFE, MODES = 4, 5, 6
 PUSH = CARDS + MODES

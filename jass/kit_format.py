@@ -9,7 +9,7 @@ import msgspec
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
 from gamekit.state import State
-from jass.cards import CARD_NAMES, CARDS, HAND, MODES, POINTS, POWER, PUSH
+from jass.cards import CARD_NAMES, CARDS, HAND, MODES, POINTS, POWER, PUSH, SEAT_NAMES
 
 if TYPE_CHECKING:
     from jass.schieber import Jass, JassView
@@ -165,7 +165,7 @@ def read_log_line(game: "Jass", line: str | bytes, number: int) -> GameRecord:
     return GameRecord(
         id=number,
         game=game.spec,
-        seats=names if len(names) == 4 else ["north", "east", "south", "west"],
+        seats=names if len(names) == 4 else list(SEAT_NAMES),
         start=start,
         actions=state.history,
         scores=state.scores() if state.is_over else [0.5] * 4,

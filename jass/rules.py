@@ -105,7 +105,11 @@ class JassRules(Rules):
         if action < CARDS:
             self.note_inferences(state, action)
             self.play_card(state, action)
-        elif action == PUSH:
+        else:
+            self.bid(state, action)
+
+    def bid(self, state: Position, action: int) -> None:
+        if action == PUSH:
             state.pushed = True
             state.mover ^= 2
         else:
@@ -191,6 +195,9 @@ class JassRules(Rules):
         return 64 + (points if is_ours else -points - 16) - self.promise[state.mode][action]
 
     def playout_action(self, state: Position, rng: Rng) -> int:
+        return self.random_action(state, rng)
+
+    def random_action(self, state: Position, rng: Rng) -> int:
         actions = self.legal_set(state)
         return nth_member(actions, below(rng, popcount(actions)))
 

@@ -3,14 +3,17 @@
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Game
+from gamekit.game import Drawing, Game
 from gamekit.jit import new_rng
 from gamekit.options import Options
+from gamekit.patterns import load_logits
+from gamekit.rules import POINT
 from gamekit.state import State
 from jass import kit_format
 from jass.cards import (
@@ -20,15 +23,18 @@ from jass.cards import (
     LAST_TRICK,
     MODE_NAMES,
     POINTS,
+    SEAT_NAMES,
     SUITS,
     TOTAL,
     card_list,
     next_seat,
 )
 from jass.features import FEATURES, JassFeatures
+from jass.knowledge import JassKnowledge
+from jass.open_hands import OpenHands
 from jass.rules import NO_MODE
 
-SEAT_NAMES = ("north", "east", "south", "west")
+_PATTERNS = Path(__file__).with_name("patterns.safetensors")
 
 
 class JassOptions(Options, frozen=True):
@@ -69,6 +75,12 @@ class Jass(Game):
     results_by = "deal"
     points = TOTAL
     features = FEATURES
+    seat_names = SEAT_NAMES
+    drawing = Drawing(
+        Path(__file__).with_name("drawing.js"),
+        ("hands", "cards", "players", "count", "points", "mode", "pushed", "dealer", "mover"),
+        {"modes": MODE_NAMES},
+    )
     writers = {"jass-kit": kit_format.write_log_line}  # noqa: RUF012
 
     def __init__(self, options: JassOptions) -> None:
@@ -99,6 +111,18 @@ class Jass(Game):
 
     def points_of(self, state: State) -> list[int]:
         return self.record(state.data).points.tolist() * 2
+
+    def informed(self, **switches: Any) -> JassKnowledge:
+        rules = JassKnowledge(self.options.match, **switches)
+        return rules.with_logits(load_logits(_PATTERNS, self.name))
+
+    def proof_rules(self, **switches: Any) -> OpenHands:
+        return OpenHands(self.options.match)
+
+    def proven(self, value: float, seat: int) -> tuple[list[float], float]:
+        margin = (value - 0.5) / POINT * (1 - 2 * self.teams[seat])
+        share = min(max((TOTAL + margin) / 2 / TOTAL, 0), 1)
+        return [share, 1 - share] * 2, margin
 
     def view(self, record: Any, seat: int) -> JassView:
         count, mode = int(record.count), int(record.mode)

@@ -9,13 +9,15 @@ import numpy as np
 from msgspec import Meta
 
 from gamekit.errors import InputError
-from gamekit.game import Features, Game
+from gamekit.game import Drawing, Features, Game
 from gamekit.jit import Position, kernel, new_rng
 from gamekit.options import Options
+from gamekit.rules import Rules
 from gamekit.state import State
 from sudoku.bulk import BulkSolver
 from sudoku.features import DuelFeatures, SoloFeatures, plane_count
 from sudoku.files import DIGITS, Malformed, PuzzleReader, as_digits, as_text, open_puzzles
+from sudoku.knowledge import DuelKnowledge
 from sudoku.rules import DuelRules, SoloRules
 
 MAX_TOURNAMENT_PUZZLES = 100_000
@@ -67,6 +69,14 @@ class GridGame(Game):
         ]
         longest = rules.cells * (1 if rules.seats == 1 else size)
         self.features = Features(size, size, plane_count(size), 0, longest, actions_per_cell=size)
+        fields = "grid", "given", *["points"] * (rules.seats > 1)
+        facts = {
+            "size": size,
+            "box": options.shape[:2],
+            "diagonal": options.diagonal,
+            "digits": DIGITS,
+        }
+        self.drawing = Drawing(Path(__file__).with_name("drawing.js"), fields, facts)
         super().__init__(options, rules, names, typical_plies=size * size * 3 // 4)
 
     @functools.cached_property
@@ -135,9 +145,16 @@ class Sudoku(GridGame):
     name = "sudoku"
     Options = SudokuOptions
     results_by = "race"
+    rules: SoloRules
 
     def __init__(self, options: SudokuOptions) -> None:
         super().__init__(options, SoloFeatures(*options.shape))
+
+    def look_up(self, state: State) -> tuple[float, int] | None:
+        grid = self.record(state.data).grid
+        [count], [solution] = self.solver.solve(grid[None].copy())
+        cell = int(grid.argmin())
+        return (1.0, cell * self.size + int(solution[cell]) - 1) if count else None
 
 
 class SudokuDuel(GridGame):
@@ -151,7 +168,14 @@ class SudokuDuel(GridGame):
         clues = cells * 30 // 81 if options.clues is None else options.clues
         if clues >= cells:
             raise InputError(f"{clues} clues leave nothing to fill in {cells} cells.")
-        super().__init__(options, DuelFeatures(*options.shape, clues))
+        self._grid = *options.shape, clues
+        super().__init__(options, DuelFeatures(*self._grid))
+
+    def informed(self, **switches: Any) -> DuelKnowledge:
+        return DuelKnowledge(*self._grid, **switches)
+
+    def proof_rules(self, **switches: Any) -> Rules:
+        return self.rules
 
     def _set_grid(self, data: bytearray, grid: np.ndarray) -> None:
         super()._set_grid(data, grid)

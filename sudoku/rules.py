@@ -118,6 +118,7 @@ class DuelRules(Filling):
         fields = [
             *self.grid_fields(),
             ("solution", "u1", (self.cells,)),  # one of them; all 0 in a view
+            ("doomed", "u2", (self.cells,)),  # [cell] digits known to be in none; likewise
             ("gaps", "u1", (3 * self.size,)),  # [region] its empty cells
             ("points", "u2", (2,)),
             ("mover", "u1"),
@@ -139,7 +140,10 @@ class DuelRules(Filling):
 
     def apply(self, state: Position, action: int) -> None:
         cell, digit = action // self.size, action % self.size + 1
-        if state.solution[cell] == digit or self.find_solution_with(state, cell, digit):
+        is_open = not state.doomed[cell] & digit_set(digit)
+        if state.solution[cell] == digit or (
+            is_open and self.find_solution_with(state, cell, digit)
+        ):
             self.score_cell(state, cell)
             self.write(state, cell, digit)
         else:
@@ -174,6 +178,7 @@ class DuelRules(Filling):
 
     def observe(self, state: Position, seat: int) -> None:
         clear(state.solution)
+        clear(state.doomed)
 
     def sample(self, state: Position, rng: Rng) -> None:
         self.count_solutions(state.grid, 1, state.solution, rng)

@@ -59,6 +59,12 @@ def random_position(spec, plies, seed):
     return last
 
 
+def ask(spec, state, seconds=float("inf"), seed=0):
+    agent = arena.load_agent(spec, state.game)
+    turn = state.turn(seconds, seed)
+    return agent.choose(turn), turn.notes
+
+
 def run_arena(*arguments, status=0, traceback=False, **options):
     options = {"env": ENVIRONMENT, "timeout": 300, "encoding": "utf-8"} | options
     done = subprocess.run(

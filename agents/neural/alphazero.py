@@ -8,6 +8,7 @@ from msgspec import Meta
 from agents.agent import Agent, Megabytes
 from gamekit.game import Game
 from gamekit.options import Options
+from gamekit.tensors import player_file
 from gamekit.turn import Turn
 
 
@@ -19,10 +20,14 @@ class AlphaZeroOptions(Options, frozen=True):
     ) = None
     batch: Annotated[int, Meta(ge=1, le=1024, description="leaves to evaluate at once")] = 16
     exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of PUCT")] = 0.8
-    playouts: Annotated[int, Meta(ge=0, le=10_000, description="light playouts at each leaf")] = 0
+    playouts: Annotated[int, Meta(ge=0, le=10_000, description="playouts at each leaf")] = 0
     mix: Annotated[float, Meta(ge=0, le=1, description="their weight against the net's value")] = (
         0.5
     )
+    patterns: (
+        Annotated[str, Meta(description="a run's patterns for the playouts to follow")] | None
+    ) = None
+    priors: Annotated[bool, Meta(description="false leaves the search only the value")] = True
     memory: Megabytes = 64
 
 
@@ -43,7 +48,10 @@ class AlphaZero(Agent):
     def files(cls, options: AlphaZeroOptions, game: Game, folder: Path) -> dict[str, Path]:
         from agents.neural.files import network_file  # noqa: PLC0415
 
-        return {"net": network_file(options.net and str(folder / options.net), game)}
+        files = {"net": network_file(options.net and str(folder / options.net), game)}
+        return files | (
+            {"patterns": player_file(folder / options.patterns)} if options.patterns else {}
+        )
 
     def think(self, turn: Turn) -> int:
         return self._search.choose(turn)

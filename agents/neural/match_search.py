@@ -12,6 +12,7 @@ from agents.neural import forest as trees
 from agents.neural.files import load_network, network_file
 from agents.neural.forest import BLOCKED, NEEDS_NETWORK, NODE, Forest, new_forest
 from agents.neural.inference import Evaluator
+from agents.patterns import pattern_rules
 from gamekit.game import Game
 from gamekit.jit import RNG, Position, kernel, rng_from
 from gamekit.rules import Rules
@@ -69,12 +70,14 @@ class MatchSearch:
             playouts=options.playouts,
             playout_weight=options.mix,
         )
-        self._plant, self._gather = plant.bind(game.rules), gather.bind(game.rules)
-        self._absorb = absorb.bind(game.rules)
+        rules = pattern_rules(game, options.patterns) if options.patterns else game.rules
+        self._plant, self._gather = plant.bind(rules), gather.bind(rules)
+        self._absorb = absorb.bind(rules)
+        self._muted = self._evaluator.outputs[:, : 0 if options.priors else game.action_count]
 
     def choose(self, turn: Turn) -> int:
         forest, visits = self._forest, self._forest.nodes["visits"]
-        budget = Budget(turn, bounded=self._limit is not None)
+        budget = Budget.for_move(turn, bounded=self._limit is not None)
         forest.trees["rng"] = np.frombuffer(rng_from(turn.rng), RNG)
         self._plant(forest, turn.observed)
         wanted = 2**31 - 2 if self._limit is None else self._limit + 1  # the root takes one
@@ -83,6 +86,7 @@ class MatchSearch:
             walks = min(_WALKS_PER_SLOT * self._batch, wanted - int(visits[0]))
             if filled := self._gather(forest, self._batch, walks):
                 self._evaluator.run()
+                self._muted[:] = 0
             best = forest.nodes[self._absorb(forest, filled)]
             turn.propose(int(best["action"]))
             batches += 1

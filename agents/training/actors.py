@@ -23,10 +23,10 @@ from gamekit.jit import RNG
 class Harvest(NamedTuple):
     samples: Samples
     games: int
-    simulations: int
-    evaluations: int
-    network_seconds: float
-    seconds: float
+    simulations: int = 0
+    evaluations: int = 0
+    network_seconds: float = 0.0
+    seconds: float = 0.0
     """Both kinds are summed over the actors."""
 
 
@@ -110,6 +110,8 @@ class Actor:
 
 
 class Actors(Protocol):
+    """A source of samples."""
+
     def play(self, positions: int) -> Harvest: ...
 
     def close(self) -> None: ...

@@ -8,14 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
-import torch
-from torch import Tensor
 
-from agents.neural.files import load_tensors, save_tensors
 from agents.training.config import TrainingConfig
 from agents.training.samples import Samples
 from gamekit.errors import InputError
 from gamekit.files import write_atomically
+from gamekit.tensors import Arrays, load_arrays, save_arrays
 
 CHECKPOINT_FILE, METRICS_FILE = "checkpoint.safetensors", "metrics.jsonl"
 
@@ -30,10 +28,12 @@ class Metrics(msgspec.Struct, kw_only=True):
     games_per_second: float
     simulations_per_second: float
     evaluations_per_second: float
-    """These three are rates during self-play."""
+    """These three are rates while making samples."""
     policy_loss: float
     value_loss: float
     outcome_loss: float
+    accuracy: float | None = None
+    """The share of held-out positions in which the policy's favourite was the action played."""
     strength: dict[str, float] = {}
     """The bare policy's mean score against each opponent, where it was measured."""
 
@@ -52,25 +52,24 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def load(self) -> tuple[dict[str, Tensor], RunState] | None:
+    def load(self) -> tuple[Arrays, RunState] | None:
         path = self.path / CHECKPOINT_FILE
-        return load_tensors(path, RunState) if path.exists() else None
+        return load_arrays(path, RunState) if path.exists() else None
 
     def chunks(self, state: RunState) -> Iterator[Samples]:
         for iteration, _ in state.chunks:
-            tensors, _ = load_tensors(self._chunk_path(iteration), int)
-            yield {name: tensor.numpy() for name, tensor in tensors.items()}
+            yield load_arrays(self._chunk_path(iteration), int)[0]
 
-    def commit(self, state: RunState, tensors: dict[str, Tensor], samples: Samples) -> None:
+    def commit(self, state: RunState, arrays: Arrays, samples: Samples | None) -> None:
         assert state.latest
         iteration, chunks = state.latest.iteration, state.chunks
-        (self.path / "window").mkdir(exist_ok=True)
-        chunk = {name: torch.from_numpy(array) for name, array in samples.items()}
-        save_tensors(self._chunk_path(iteration), chunk, iteration)
-        chunks.append((iteration, len(samples["policy"])))
+        if samples:
+            (self.path / "window").mkdir(exist_ok=True)
+            save_arrays(self._chunk_path(iteration), samples, iteration)
+            chunks.append((iteration, len(samples["policy"])))
         while sum(count for _, count in chunks[1:]) >= state.config.learning.window:
             del chunks[0]
-        save_tensors(self.path / CHECKPOINT_FILE, tensors, state)
+        save_arrays(self.path / CHECKPOINT_FILE, arrays, state)
         with (self.path / METRICS_FILE).open("ab") as file:
             file.write(msgspec.json.encode(state.latest) + b"\n")
         needed = {self._chunk_path(iteration) for iteration, _ in chunks}

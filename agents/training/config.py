@@ -29,6 +29,7 @@ class LearningConfig(msgspec.Struct, frozen=True, kw_only=True):
     learning_rate: Annotated[float, Meta(ge=0, le=1e30)] = 0.005
     weight_decay: Annotated[float, Meta(ge=0, le=1)] = 0.02
     value_weight: Annotated[float, Meta(ge=0, le=1000)] = 1.5
+    temperature: Annotated[float, Meta(ge=0, le=1)] = 0.002
     outcome_weight: Annotated[float, Meta(ge=0, le=1000)] = 2.0
 
 
@@ -38,11 +39,38 @@ class EvaluationConfig(msgspec.Struct, frozen=True, kw_only=True):
     times: Annotated[int, Meta(ge=0, le=1000)] = 8
 
 
+class RecordsConfig(msgspec.Struct, frozen=True, kw_only=True):
+    files: list[str] = []
+    held_out: Annotated[float, Meta(ge=0.001, le=0.9)] = 0.1
+    passes: Annotated[float, Meta(ge=0.01, le=10**6)] = 10.0
+
+
+class PoolConfig(msgspec.Struct, frozen=True, kw_only=True):
+    size: Annotated[int, Meta(ge=1, le=1000)] = 8
+    every: Annotated[int, Meta(ge=1, le=10**6)] = 10
+
+
+class TableConfig(msgspec.Struct, frozen=True, kw_only=True):
+    epsilon: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    step_size: Annotated[float, Meta(ge=0, le=1)] = 0.3
+    memory: Annotated[int, Meta(ge=1, le=32_000)] = 64
+
+
+MethodName = Literal[
+    "self-play", "supervised", "policy-gradient", "value", "patterns", "td", "sarsa", "q-learning"
+]
+
+
 class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
     game: str
+    method: MethodName = "self-play"
+    start: str | None = None
     minutes: Annotated[float, Meta(ge=0.001, le=10**6)] = 10.0
     seed: int | None = None
     network: Shape = Shape()
     search: SearchConfig = SearchConfig()
     learning: LearningConfig = LearningConfig()
+    records: RecordsConfig = msgspec.field(default_factory=RecordsConfig)
+    pool: PoolConfig = PoolConfig()
+    table: TableConfig = TableConfig()
     evaluation: EvaluationConfig = msgspec.field(default_factory=EvaluationConfig)

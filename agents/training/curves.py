@@ -1,34 +1,62 @@
-"""Learning curves as a picture."""
+"""Learning curves: what there is to plot, and a picture of it."""
 
 import io
-from pathlib import Path
-
-from matplotlib.figure import Figure
+from typing import NamedTuple
 
 from agents.training.checkpoint import Metrics
-from gamekit.files import write_atomically
+
+Points = list[tuple[float, float]]
 
 
-def draw_curves(path: Path, title: str, history: list[Metrics]) -> None:
-    figure = Figure(figsize=(11, 6.5), layout="constrained")
+class Chart(NamedTuple):
+    title: str
+    lines: dict[str, Points]
+    """Over minutes."""
+    is_share: bool = False
+
+
+def charts(history: list[Metrics]) -> list[Chart]:
+    """Those that the run's method has figures for."""
+
+    def lines(**fields: str) -> dict[str, Points]:
+        return {
+            label: [(m.seconds / 60, y) for m in history if (y := getattr(m, field)) is not None]
+            for label, field in fields.items()
+            if any(getattr(m, field) for m in history)
+        }
+
+    strength = {
+        f"v {name}": [(m.seconds / 60, m.strength[name]) for m in history if name in m.strength]
+        for name in dict.fromkeys(name for metrics in history for name in metrics.strength)
+    }
+    speed = lines(simulations="simulations_per_second") or lines(games="games_per_second")
+    found = [
+        Chart("Score without search", strength, is_share=True),
+        Chart("Held-out accuracy", lines(accuracy="accuracy"), is_share=True),
+        Chart("Policy loss", lines(policy="policy_loss")),
+        Chart("Value losses", lines(value="value_loss", outcome="outcome_loss")),
+        Chart("Speed, a second", speed),
+    ]
+    return [chart for chart in found if chart.lines]
+
+
+def draw_curves(title: str, history: list[Metrics]) -> bytes:
+    """A PNG."""
+    from matplotlib.figure import Figure  # noqa: PLC0415 (slow to import)
+
+    shown = charts(history)
+    rows = -(-len(shown) // 2)
+    figure = Figure(figsize=(11, 3.25 * rows), layout="constrained")
     figure.suptitle(title)
-    strength, policy, value, speed = figure.subplots(2, 2, sharex=True).flat
-    for opponent in dict.fromkeys(name for metrics in history for name in metrics.strength):
-        points = [(m.seconds / 60, m.strength[opponent]) for m in history if opponent in m.strength]
-        strength.plot(*zip(*points, strict=True), marker="o", label=opponent.replace("$", r"\$"))
-    minutes = [metrics.seconds / 60 for metrics in history]
-    policy.plot(minutes, [metrics.policy_loss for metrics in history])
-    value.plot(minutes, [metrics.value_loss for metrics in history], label="value")
-    value.plot(minutes, [metrics.outcome_loss for metrics in history], label="outcome planes")
-    speed.plot(minutes, [metrics.simulations_per_second for metrics in history])
-    strength.set(title="Score of the bare policy", ylim=(-0.03, 1.03))
-    policy.set(title="Policy loss")
-    value.set(title="Value losses", xlabel="minutes")
-    speed.set(title="Simulations a second", xlabel="minutes", ylim=(0, None))
-    for axes in (strength, policy, value, speed):
+    for place, chart in enumerate(shown, 1):
+        axes = figure.add_subplot(rows, 2, place, title=chart.title, xlabel="minutes")
+        for label, points in chart.lines.items():
+            marker = "o" if chart.is_share or len(points) == 1 else ""
+            axes.plot(*zip(*points, strict=True), marker=marker, label=label.replace("$", r"\$"))
+        if chart.is_share:
+            axes.set_ylim(-0.03, 1.03)
         axes.grid(alpha=0.3)
-        if axes.get_legend_handles_labels()[0]:
-            axes.legend()
+        axes.legend()
     picture = io.BytesIO()
     figure.savefig(picture, format="png", dpi=100)
-    write_atomically(path, picture.getvalue())
+    return picture.getvalue()

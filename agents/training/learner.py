@@ -1,7 +1,5 @@
 """Gradient steps on samples."""
 
-from typing import NamedTuple
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -9,16 +7,10 @@ from torch.nn import functional
 from agents.neural.devices import fast_precision
 from agents.neural.network import Network
 from agents.training.config import LearningConfig
-from agents.training.samples import CERTAIN
+from agents.training.samples import CERTAIN, UNKNOWN
 from gamekit.rules import ON
 
 _MAX_GRADIENT_NORM = 5.0
-
-
-class Losses(NamedTuple):
-    policy: float
-    value: float
-    outcome: float
 
 
 class Learner:
@@ -41,19 +33,24 @@ class Learner:
             ),
         }
 
-    def step(self, batch: dict[str, Tensor], pace: float) -> Tensor:
-        """Learn from a batch at `pace` times the configured rate. Return the three losses."""
+    def step(self, batch: dict[str, Tensor], pace: float, *, reinforce: bool = False) -> Tensor:
+        """Learn from a batch at `pace` times the configured rate. Return the three losses.
+
+        With `reinforce`, each action counts by how much better its game went than was expected.
+        """
         precision, config = fast_precision(self._device), self._config
         with torch.autocast(self._device.type, precision, enabled=precision != torch.float32):
             policy, value, outcome = self.network(batch["planes"])
         offered, target = batch["policy"] > 0, (batch["policy"] - 1).clamp(min=0) / CERTAIN
-        entropy = functional.binary_cross_entropy_with_logits
+        logits = policy.float().masked_fill(~offered, -1e4)
+        surprise = functional.cross_entropy(logits, target, reduction="none")
+        if reinforce:
+            surprise = surprise * (batch["value"] - value.detach().float().sigmoid())[:, 0]
         losses = torch.stack(
             [
-                functional.cross_entropy(policy.float().masked_fill(~offered, -1e4), target),
-                entropy(value.float(), batch["value"]),
-                entropy(outcome.float(), batch["outcome"] / ON, reduction="sum")
-                / max(outcome.numel(), 1),
+                surprise.mean(),
+                _loss_where_known(value, batch["value"], ~batch["value"].isnan()),
+                _loss_where_known(outcome, batch["outcome"] / ON, batch["outcome"] != UNKNOWN),
             ]
         )
         self.network.zero_grad()
@@ -83,3 +80,10 @@ class Learner:
         self.network.load_state_dict(weights)
         for kind, optimiser in self._optimisers.items():
             optimiser.load_state_dict(states[kind])
+
+
+def _loss_where_known(logits: Tensor, targets: Tensor, known: Tensor) -> Tensor:
+    total = functional.binary_cross_entropy_with_logits(
+        logits.float(), torch.where(known, targets, 0), known.float(), reduction="sum"
+    )
+    return total / max(known.numel(), 1)

@@ -9,6 +9,8 @@ Samples = dict[str, np.ndarray]
 
 CERTAIN = 32_766
 """A policy holds 1 + probability * CERTAIN, and 0 for an action that was not on offer."""
+UNKNOWN = 255
+"""In the outcome planes of a game that was not played out. Its value, if unknown too, is NaN."""
 
 
 def empty_samples(game: Game, count: int) -> Samples:

@@ -31,20 +31,18 @@ def write_out(pieces: Iterable[str]) -> None:
 
 @contextlib.contextmanager
 def compile_notices() -> Iterator[None]:
-    """Say what is being compiled, if anything is."""
+    """Say so, once, if anything is being compiled."""
     from gamekit.notices import compiling
 
     names: list[str] = []
 
     def announce(name: str) -> None:
-        lead = "Compiling (once; later runs start at once):" if not names else ""
+        if not names:
+            print("Compiling (once; later runs start at once).", file=sys.stderr, flush=True)
         names.append(name)
-        print(f"{lead} {name}", end="", file=sys.stderr, flush=True)
 
     token = compiling.set(announce)
     try:
         yield
     finally:
         compiling.reset(token)
-        if names:
-            print(file=sys.stderr)

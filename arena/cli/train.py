@@ -1,7 +1,7 @@
 """`arena train`."""
 
 import contextlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -18,34 +18,46 @@ if TYPE_CHECKING:
 @click.argument("config", metavar="CONFIG.toml|GAME")
 @click.option("--minutes", metavar="N", help="How long to train.  [the config's]")
 @click.option("--out", required=True, metavar="DIR", help="Where to keep the run, or to resume it.")
+@click.option("--method", metavar="NAME", help="How to learn.  [the config's, or self-play]")
+@click.option("--start", metavar="RUN", help="Begin with this run's weights.")
+@click.option(
+    "--records", multiple=True, metavar="PATH", help="Runs, files or folders to learn from."
+)
 @click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [CUDA when present]")
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [one a core]")
 @click.option("--cluster", metavar="ADDRESS", help="Play the games on a dask.distributed cluster.")
 def train(
     config: str,
-    minutes: str | None,
     out: str,
     device: str | None,
     workers: int | None,
     cluster: str | None,
+    **overrides: Any,
 ) -> None:
-    """Train a network by self-play. The same command resumes it.
+    """Train a player, by self-play or another method. The same command resumes it.
 
     \b
     arena train configs/train/golite-5x5.toml --minutes 2 --out runs/go5
     arena play golite:size=5 alphazero:net=runs/go5 mcts
+    arena train golite --method supervised --records games/ --out runs/imitator
     """
     from arena.training import open_training, read_training_config
 
-    settings = read_training_config(config, minutes)
+    def say(line: str) -> None:
+        click.echo(printable(line), err=True)
+
+    settings = read_training_config(config, **overrides)
     with contextlib.ExitStack() as stack:
         with compile_notices():
-            opened = open_training(settings, out, device=device, threads=workers, cluster=cluster)
-            training = stack.enter_context(opened)
+            training = stack.enter_context(
+                open_training(
+                    settings, out, device=device, threads=workers, cluster=cluster, say=say
+                )
+            )
         _watch(training)
-    spec = training.trainer.state.config.game
-    click.echo(printable(f"Learning curves: {out}/curves.png"))
-    click.echo(printable(f"To play it: arena play {spec} alphazero:net={out} mcts"))
+    spec, agent = training.trainer.state.config.game, training.method.agent
+    click.echo(printable(f"Learning curves: {out}/curves.png, or: arena report {out}"))
+    click.echo(printable(f"To play it: arena play {spec} {agent}:net={out} mcts"))
 
 
 def _watch(training: "Training") -> None:
@@ -53,8 +65,11 @@ def _watch(training: "Training") -> None:
     from rich.live import Live
 
     out, trainer = console(stderr=True), training.trainer
+    config = trainer.state.config
     done = f", resuming after iteration {trainer.history[-1].iteration}" if trainer.history else ""
-    out.print(f"Training {trainer.state.config.game} on {training.device}{done}", soft_wrap=True)
+    out.print(
+        f"Training {config.game} by {config.method} on {training.device}{done}", soft_wrap=True
+    )
     live = Live(console=out, auto_refresh=False)
     with live if out.is_terminal else contextlib.nullcontext():
         for metrics in training:
@@ -68,12 +83,18 @@ def _watch(training: "Training") -> None:
 def _facts(history: list["Metrics"], progress: float) -> dict[str, str]:
     now = history[-1]
     strength = next((m.strength for m in reversed(history) if m.strength), {})
+    accuracy = next((m.accuracy for m in reversed(history) if m.accuracy is not None), None)
+    speeds = {
+        "games": now.games_per_second,
+        "simulations": now.simulations_per_second,
+        "evaluations": now.evaluations_per_second,
+    }
+    losses = {"policy": now.policy_loss, "value": now.value_loss, "outcome": now.outcome_loss}
     return {
         "Progress": f"{progress:.0%}, iteration {now.iteration}, {now.games:,} games",
-        "Speed": f"{now.games_per_second:,.0f} games/s, {now.simulations_per_second:,.0f} "
-        f"simulations/s, {now.evaluations_per_second:,.0f} evaluations/s",
-        "Loss": f"policy {now.policy_loss:.3f}, value {now.value_loss:.3f}, "
-        f"outcome {now.outcome_loss:.3f}",
+        "Speed": ", ".join(f"{rate:,.0f} {name}/s" for name, rate in speeds.items() if rate),
+        "Loss": ", ".join(f"{name} {loss:.3f}" for name, loss in losses.items() if loss) or "0",
+        **({} if accuracy is None else {"Held-out accuracy": f"{accuracy:.1%}"}),
         **{f"Policy v {printable(name)}": f"{score:.0%}" for name, score in strength.items()},
     }
 

@@ -15,6 +15,7 @@ from gamekit.files import read_text
 
 if TYPE_CHECKING:
     from gamekit.game import Game
+    from gamekit.state import State
 
 MAX_BOOK_BYTES = 16 << 20
 _TRIES_FOR_A_NEW_OPENING = 50
@@ -77,6 +78,13 @@ def _extend(
     return state.history, None if state.is_over else hash(bytes(state.data))
 
 
+def play_moves(state: "State", text: str) -> None:
+    """Play the actions that a line names."""
+    for name in re.findall(r"""[^\s,;|"']+""", text):
+        if not re.fullmatch(r"\d+\.", name):  # a move number
+            state.play(name)
+
+
 def read_book(path: Path, game: "Game") -> list[Start]:
     """Read one opening a line, as names of actions. `#` starts a comment."""
     if game.setup_of(game.start(0)):
@@ -85,9 +93,7 @@ def read_book(path: Path, game: "Game") -> list[Start]:
     for number, line in enumerate(read_text(path, MAX_BOOK_BYTES).split("\n"), 1):
         state = game.start(0)
         try:
-            for name in re.findall(r"""[^\s,;|"']+""", line.partition("#")[0]):
-                if not re.fullmatch(r"\d+\.", name):  # a move number
-                    state.play(name)
+            play_moves(state, line.partition("#")[0])
         except InputError as error:
             raise InputError(f"{path}, line {number}: {error}") from None
         if state.is_over:

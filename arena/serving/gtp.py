@@ -13,6 +13,7 @@ from arena.clocks import Clock
 from gamekit.errors import IllegalActionError, InputError
 from gamekit.state import State
 from gamekit.turn import Turn
+from golite.sgf import result_text
 
 _COLOURS = {"b": 0, "black": 0, "w": 1, "white": 1}
 
@@ -129,8 +130,7 @@ class GtpEngine:
         return f"\n{self._state}"
 
     def do_final_score(self) -> str:
-        margin = self._state.view(0).margin
-        return f"{'WB'[margin > 0]}+{abs(margin):g}" if margin else "0"
+        return result_text(self._state.view(0).margin)
 
     def _time_for(self, seat: int) -> tuple[float, float | None]:
         """Our own time for a move if one was given, and else the controller's clock."""

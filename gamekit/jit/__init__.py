@@ -1,6 +1,6 @@
 """The tools with which rules and searches are compiled. `docs/architecture.md` is their guide."""
 
-from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount
+from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount, shifted_right
 from gamekit.jit.kernels import Kernel, Position, Positions, kernel
 from gamekit.jit.memory import (
     RecordType,
@@ -39,6 +39,7 @@ __all__ = [
     "popcount",
     "rng_from",
     "scratch",
+    "shifted_right",
     "uniform",
     "words_of",
 ]

@@ -84,6 +84,12 @@ def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: 
 
 
 @inline
+def shifted_right(word: int, bits: int) -> int:
+    """Unlike `>>`, it does not copy the highest member."""
+    return np.int64(np.uint64(word) >> np.uint64(bits))  # type: ignore[return-value]
+
+
+@inline
 def mix(word: int) -> int:
     """Scramble a word so that each bit depends on all: the finaliser of SplitMix64."""
     x = np.uint64(word)

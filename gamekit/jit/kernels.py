@@ -19,6 +19,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
 from gamekit.errors import InputError
+from gamekit.garbage import collector_paused
 from gamekit.jit import sources
 from gamekit.jit.memory import RecordType, RowType
 from gamekit.jit.objects import JIT_OPTIONS, Compiled, ObjectType
@@ -76,6 +77,7 @@ class Kernel(Generic[Parameters, Result]):
         is_kept = stamp is not None and (folder.exists() or READ_ONLY not in os.environ)
         with (
             _cached_in(folder),
+            collector_paused(),  # it would take a fifth of the time
             event.install_listener("numba:compile", _Announcer(self._function)),
         ):
             try:

@@ -3,18 +3,12 @@
 import random
 
 import pytest
-from helpers import DATA, after, json_lines, random_position
+from helpers import DATA, after, ask, json_lines, random_position
 
 import arena
 from arena.catalog import GAMES
 
 SLIP = "isolation:rows=5,cols=5,piece=queen,players=4,slip=0.1"
-
-
-def ask(spec, state, seconds=float("inf"), seed=0):
-    agent = arena.load_agent(spec, state.game)
-    turn = state.turn(seconds, seed)
-    return agent.choose(turn), turn.notes
 
 
 def reference_value(state, depth, seat, heuristic=None):

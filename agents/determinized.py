@@ -1,0 +1,150 @@
+"""Determinized search: try every action in many worlds that agree with the view."""
+
+from array import array
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+
+from agents.agent import Agent
+from agents.budget import Budget
+from agents.depth_search import MAX_DEPTH, NO_HEURISTIC, DepthSearch
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.jit import (
+    Position,
+    Positions,
+    RecordType,
+    Rng,
+    duplicate,
+    inline,
+    kernel,
+    rng_from,
+    scratch,
+    uniform,
+)
+from gamekit.options import Options
+from gamekit.rules import Actions, Rules, Scores
+from gamekit.seats import MAX_SEATS
+from gamekit.turn import Turn
+
+# Before any world is seen, the policy's opinion counts as this much score for each factor of e.
+_PRIOR_SCORE = 0.3
+_OFFERS = 3  # of another world, for each one that is searched
+CHAIN = np.dtype([("plausibility", "f8")])
+
+
+class Worlds(NamedTuple):
+    """A Markov chain that visits each world in proportion to its plausibility."""
+
+    chain: Annotated[Any, RecordType(CHAIN)]
+    observed: Position
+    world: Positions  # just one
+    rng: Rng
+
+
+@inline
+def move_on(rules: Rules, worlds: Worlds) -> None:
+    for _ in range(_OFFERS):
+        offer = duplicate(worlds.observed)
+        rules.sample(offer, worlds.rng)
+        floor = uniform(worlds.rng) * worlds.chain.plausibility
+        plausibility = rules.plausibility(offer, rules.seat(offer), floor)
+        if plausibility >= floor:
+            worlds.world[0], worlds.chain.plausibility = offer, plausibility
+
+
+@kernel
+def next_world(rules: Rules, worlds: Worlds) -> None:
+    move_on(rules, worlds)
+
+
+@kernel
+def opinions(rules: Rules, view: Position, actions: Actions, count: int, out: Scores) -> None:
+    for i in range(count):
+        out[i] = np.log(rules.appeal(view, actions[i]))
+
+
+@kernel
+def play_out(
+    rules: Rules, worlds: Worlds, actions: Actions, count: int, totals: Scores, more: int
+) -> None:
+    """In each of `more` worlds, add each action's score. All get the same random numbers."""
+    scores, seat = scratch(np.float64, MAX_SEATS), rules.seat(worlds.observed)
+    for _ in range(more):
+        move_on(rules, worlds)
+        for i in range(count):
+            after = duplicate(worlds.world[0])
+            rules.apply(after, actions[i])
+            rules.playout(after, worlds.rng if i == count - 1 else duplicate(worlds.rng), scores)
+            totals[i] += scores[seat]
+
+
+class DeterminizedOptions(Options, frozen=True):
+    worlds: Annotated[int, Meta(ge=1, le=10**9, description="worlds a move")] | None = None
+    solved: Annotated[
+        int, Meta(ge=0, le=MAX_DEPTH, description="solve each world in the last so many plies")
+    ] = 16
+
+
+class Determinized(Agent):
+    """Tries each action in sampled worlds: by informed playouts, and near the end by the solver."""
+
+    Options = DeterminizedOptions
+
+    def __init__(
+        self, game: Game, options: DeterminizedOptions, rules: Rules | None = None
+    ) -> None:
+        if not game.rules.hidden:
+            raise InputError(f"{game.name} hides nothing, so there are no worlds to sample.")
+        super().__init__(game, options)
+        self.needs_clock, rules = options.worlds is None, rules or game.informed()
+        self._opinions, self._play_out = opinions.bind(rules), play_out.bind(rules)
+        self._next_world = next_world.bind(rules)
+        self._solver = (
+            DepthSearch(
+                game.proof_rules(),
+                game.action_count,
+                heuristic=NO_HEURISTIC,
+                prune=True,
+                ordering=True,
+                table_bytes=1 << 20,
+            )
+            if options.solved
+            else None
+        )
+
+    def think(self, turn: Turn) -> int:
+        if len(turn.legal) == 1:
+            return turn.legal[0]
+        actions, view = array("h", turn.legal), turn.observed
+        opinion, totals, done = np.zeros(len(actions)), np.zeros(len(actions)), 0
+        self._opinions(view, actions, len(actions), opinion)
+        turn.propose(actions[opinion.argmax()])
+        worlds = Worlds(np.zeros(1, CHAIN), view, view[:], rng_from(turn.rng))
+        budget = Budget.for_move(turn, bounded=not self.needs_clock, limit=self.options.worlds)
+        plies_left = self.game.typical_plies - len(turn.history)
+        if self._solver and plies_left < self.options.solved:
+            done = self._solve_worlds(self._solver, turn, worlds, totals, budget)
+        else:
+            while more := budget.next_slice(done):
+                self._play_out(worlds, actions, len(actions), totals, more)
+                done += more
+        best = int((totals + _PRIOR_SCORE * opinion).argmax())
+        turn.note(worlds=done, value=round(totals[best] / done, 6) if done else None)
+        return actions[best]
+
+    def _solve_worlds(
+        self, solver: DepthSearch, turn: Turn, worlds: Worlds, totals: np.ndarray, budget: Budget
+    ) -> int:
+        """Add each action's exact score in as many worlds as there is time for, and count them."""
+        clock, done = Budget.for_move(turn, bounded=not self.needs_clock), 0
+        solver.restart(turn.seat)
+        while budget.next_slice(done):
+            self._next_world(worlds)
+            values = [solver.value(worlds.world, a, MAX_DEPTH, (0, 1), clock) for a in turn.legal]
+            if None in values:
+                break
+            totals += [self.game.proven(value or 0, turn.seat)[0][turn.seat] for value in values]
+            done += 1
+        return done

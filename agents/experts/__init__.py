@@ -1,0 +1,1 @@
+"""For each game, the searches and the knowledge that measured strongest together."""

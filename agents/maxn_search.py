@@ -1,0 +1,125 @@
+"""Max-n: a depth-limited search in which each seat maximises its own score, and chance averages.
+
+A node's value is a score for every seat, so there is no window to prune by. Of equally good
+actions a seat takes the lowest.
+"""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from agents.budget import Budget
+from agents.depth_search import NO_ACTION, STATUS, Window, run_to_the_end
+from gamekit.jit import Position, Positions, RecordType, RowType, clear, inline, kernel, offset
+from gamekit.rules import Actions, Rules
+from gamekit.seats import MAX_SEATS, OVER
+
+MAX_PLIES = 1024
+FRAME = np.dtype(
+    [
+        ("scores", "f8", (MAX_SEATS,)),  # at a chance node, their weighted sums
+        ("weight", "f8"),
+        ("depth", "i8"),
+        ("count", "i8"),
+        ("tried", "i8"),
+        ("best_action", "i8"),
+    ]
+)
+
+
+class Search(NamedTuple):
+    status: Annotated[Any, RecordType(STATUS)]
+    states: Positions  # [ply]
+    frames: Annotated[Any, RowType(FRAME)]  # [ply]
+    moves: Actions  # [ply * max_legal + i]
+    heuristic: int
+
+
+@kernel
+def begin_maxn(rules: Rules, search: Search, world: Position, action: int, depth: int) -> None:
+    search.states[0], search.status.ply = world, 0
+    open_node(rules, search, 0, depth)
+    if action != NO_ACTION:
+        search.moves[0], search.frames[0].count = action, 1
+
+
+@kernel
+def search_maxn(rules: Rules, search: Search, allowance: int) -> int:
+    """Go on for at most `allowance` nodes, and return the node count."""
+    status, stop = search.status, search.status.nodes + allowance
+    while status.ply >= 0 and status.nodes < stop:
+        ply = status.ply
+        frame = search.frames[ply]
+        if frame.tried < frame.count:
+            search.states[ply + 1] = search.states[ply]
+            rules.apply(search.states[ply + 1], search.moves[ply * rules.max_legal + frame.tried])
+            open_node(
+                rules, search, ply + 1, frame.depth - (not rules.is_chance(search.states[ply]))
+            )
+            status.nodes, status.ply = status.nodes + 1, ply + 1
+            continue
+        for seat in range(rules.seats):
+            frame.scores[seat] /= frame.weight or 1.0
+        status.ply = ply - 1
+        if ply:
+            back_up(rules, search, ply - 1, frame.scores)
+    return status.nodes
+
+
+@inline
+def open_node(rules: Rules, search: Search, ply: int, depth: int) -> None:
+    """List a node's actions; or score it, if it is a leaf."""
+    frame, state = search.frames[ply], search.states[ply]
+    clear(frame)
+    frame.depth = depth
+    if rules.seat(state) == OVER:
+        rules.scores(state, frame.scores)
+    elif (depth > 0 or rules.is_chance(state)) and ply + 1 < MAX_PLIES:
+        frame.count = rules.legal(state, offset(search.moves, ply * rules.max_legal))
+    else:
+        search.status.guesses += 1
+        for seat in range(rules.seats):
+            frame.scores[seat] = rules.heuristic(state, seat, search.heuristic)
+
+
+@inline
+def back_up(rules: Rules, search: Search, ply: int, scores: Any) -> None:
+    frame, state = search.frames[ply], search.states[ply]
+    action, mover = search.moves[ply * rules.max_legal + frame.tried], rules.seat(state)
+    frame.tried += 1
+    if rules.is_chance(state):
+        weight = rules.chance_weight(state, action)
+        frame.weight += weight
+        for seat in range(rules.seats):
+            frame.scores[seat] += weight * scores[seat]
+    elif frame.tried == 1 or scores[mover] > frame.scores[mover]:
+        frame.scores, frame.best_action = scores, action
+        if scores[mover] == 1:
+            frame.count = 0
+
+
+class MaxnSearch:
+    """The memory of a search. It is driven like a `DepthSearch`."""
+
+    def __init__(self, rules: Rules, heuristic: int) -> None:
+        self._begin, self._search_on = begin_maxn.bind(rules), search_maxn.bind(rules)
+        self._search = Search(
+            status=np.zeros(1, STATUS),
+            states=np.zeros(MAX_PLIES, rules.state_layout),
+            frames=np.zeros(MAX_PLIES, FRAME),
+            moves=np.zeros(MAX_PLIES * rules.max_legal, np.int16),
+            heuristic=heuristic,
+        )
+        self.status, self.root = self._search.status[0], self._search.frames[0]
+        self._seat = 0
+
+    def restart(self, seat: int) -> None:
+        self._seat, self.status["nodes"] = seat, 0
+
+    def value(
+        self, world: bytearray, action: int, depth: int, window: Window, budget: Budget
+    ) -> float | None:
+        self._begin(self._search, world, action, depth)
+        if not run_to_the_end(self._search_on, self._search, budget):
+            return None
+        return float(self.root["scores"][self._seat])

@@ -1,0 +1,54 @@
+"""The agent that plays by learned patterns alone."""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from agents.agent import Agent
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.jit import Position, kernel, scratch
+from gamekit.options import Options
+from gamekit.patterns import PatternRules, load_logits
+from gamekit.rules import Rules
+from gamekit.tensors import player_file
+from gamekit.turn import Turn
+
+
+def pattern_rules(game: Game, run: str | None = None) -> PatternRules:
+    """The game's informed rules, with the weights of a training run in place of its own."""
+    if not isinstance(rules := game.informed(), PatternRules):
+        raise InputError(f"{game.name} has no patterns. Choose from: golite, jass.")
+    return rules.with_logits(load_logits(player_file(run), game.name)) if run else rules
+
+
+@kernel
+def favourite(rules: Rules, view: Position) -> int:
+    actions, best, most = scratch(np.int16, rules.max_legal), 0, -1.0
+    for i in range(rules.sensible(view, actions)):
+        appeal = rules.appeal(view, actions[i])
+        best, most = actions[i] if appeal > most else best, max(appeal, most)
+    return best
+
+
+class RunOptions(Options, frozen=True):
+    net: Annotated[str, Meta(description="a training run's folder, or its file")] | None = None
+
+
+class Patterns(Agent):
+    """Go and Jass: the favourite of the playouts' pattern policy, with no search."""
+
+    Options = RunOptions
+
+    def __init__(self, game: Game, options: RunOptions) -> None:
+        super().__init__(game, options)
+        self._favourite = favourite.bind(pattern_rules(game, options.net))
+
+    @classmethod
+    def files(cls, options: RunOptions, game: Game, folder: Path) -> dict[str, Path]:
+        return {"net": player_file(folder / options.net)} if options.net else {}
+
+    def think(self, turn: Turn) -> int:
+        return self._favourite(turn.observed)

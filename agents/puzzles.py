@@ -1,0 +1,132 @@
+"""Agents that solve a Sudoku at their first move, and then write the answer in."""
+
+import math
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import numpy as np
+from msgspec import Meta
+
+from agents.agent import Agent
+from agents.budget import DEFAULT_SECONDS, Budget, usable_seconds
+from gamekit.jit import new_rng, rng_from
+from gamekit.options import Options
+from gamekit.turn import Turn
+from sudoku.annealing import anneal, new_annealer
+from sudoku.backtracking import backtrack, new_backtracker
+from sudoku.game import Sudoku
+
+_SECONDS_TO_WRITE_A_DIGIT = 0.0001
+Nodes = Annotated[int, Meta(ge=1, le=10**12, description="most steps for a puzzle")]
+
+
+class Planner(Agent):
+    games = ("sudoku",)
+    game: Sudoku
+
+    def __init__(self, game: Sudoku, options: Any) -> None:
+        super().__init__(game, options)
+        self._plan: set[int] = set()
+        self._last = b"", -1
+
+    def plan(self, turn: Turn) -> np.ndarray:
+        """[cell]: the digit to write, or 0. It may break the rules if time ran out."""
+        raise NotImplementedError
+
+    def think(self, turn: Turn) -> int:
+        if not self._follows_on(turn):
+            grid = self.plan(turn).tolist()
+            self._plan = {
+                cell * self.game.size + digit - 1 for cell, digit in enumerate(grid) if digit
+            }
+        action = next((action for action in turn.legal if action in self._plan), turn.legal[0])
+        self._last = bytes(turn.observed), action
+        return action
+
+    def _follows_on(self, turn: Turn) -> bool:
+        before, action = self._last
+        if turn.history[-1:] != [action]:
+            return False
+        self.game.calls.play(after := bytearray(before), action)
+        return after == turn.observed
+
+
+class ConstraintSolver(Planner):
+    """Sudoku: Arena's own solver, with constraint propagation."""
+
+    def __init__(self, game: Sudoku, options: Any) -> None:
+        super().__init__(game, options)
+        self._solver = game.solver
+
+    def plan(self, turn: Turn) -> np.ndarray:
+        [count], [solution] = self._solver.solve(self.game.record(turn.observed).grid)
+        return solution * count
+
+
+class _Stepper(Planner):
+    """Searches for as long as the whole puzzle's clock allows."""
+
+    _search: Any
+    _step: Callable[..., bool]
+
+    def plan(self, turn: Turn) -> np.ndarray:
+        seconds = usable_seconds(turn)
+        if math.isinf(seconds) and self.needs_clock:
+            seconds = DEFAULT_SECONDS
+        writing = min(self.game.size**2 * _SECONDS_TO_WRITE_A_DIGIT, seconds / 2)
+        budget, puzzle, done = Budget(seconds - writing, self.options.nodes), turn.observed, 0
+        while (more := budget.next_slice(done)) and not self._step(
+            self._search, puzzle, done, more
+        ):
+            done += more
+        turn.note(nodes=int(self._search.status["nodes"][0]))
+        return self._search.best
+
+
+class BacktrackingOptions(Options, frozen=True):
+    forward: Annotated[
+        bool, Meta(description="forward checking: back up once a cell has no digit")
+    ] = False
+    mrv: Annotated[bool, Meta(description="fill the cell with the fewest remaining values")] = False
+    lcv: Annotated[bool, Meta(description="try the least constraining value first")] = False
+    nodes: Nodes | None = None
+
+
+class Backtracking(_Stepper):
+    """Sudoku: plain backtracking, with the three classic improvements as switches."""
+
+    Options = BacktrackingOptions
+
+    def __init__(self, game: Sudoku, options: BacktrackingOptions) -> None:
+        super().__init__(game, options)
+        self.needs_clock, self._step = options.nodes is None, backtrack.bind(game.rules)
+        self._search = new_backtracker(
+            game.rules,
+            forward_checking=options.forward,
+            fewest_values=options.mrv,
+            least_constraining=options.lcv,
+        )
+
+
+class AnnealingOptions(Options, frozen=True):
+    hottest: Annotated[float, Meta(ge=0.01, le=100, description="the first temperature")] = 0.5
+    coldest: Annotated[float, Meta(ge=0.01, le=100, description="the last temperature")] = 0.3
+    steps: Annotated[int, Meta(ge=1, le=10**12, description="steps between restarts")] = 1_000_000
+    nodes: Nodes | None = None
+
+
+class Annealing(_Stepper):
+    """Sudoku: simulated annealing on swaps within a box, with restarts."""
+
+    Options = AnnealingOptions
+
+    def __init__(self, game: Sudoku, options: AnnealingOptions) -> None:
+        super().__init__(game, options)
+        self.needs_clock, self._step = options.nodes is None, anneal.bind(game.rules)
+        self._search = new_annealer(
+            game.rules, new_rng(0), options.hottest, options.coldest, options.steps
+        )
+
+    def plan(self, turn: Turn) -> np.ndarray:
+        self._search.rng[:] = rng_from(turn.rng)
+        return super().plan(turn)

@@ -1,0 +1,175 @@
+"""Exact answers: what a position is worth when every seat sees everything and plays best."""
+
+import functools
+import threading
+from dataclasses import dataclass
+
+from agents.budget import Budget
+from agents.depth_search import MAX_DEPTH, NO_ACTION, NO_HEURISTIC, DepthSearch
+from agents.maxn_search import MAX_PLIES, MaxnSearch
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.jit import Position, kernel
+from gamekit.rules import Rules
+from gamekit.state import State
+
+DEFAULT_SECONDS = 60.0
+DEFAULT_MEGABYTES = 64
+MAX_MEGABYTES = 32_000
+_HAIR = 2.0**-40  # less than any two stored values differ by
+
+
+class UnknownError(InputError):
+    """The solver met its limit first."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    scores: list[float]
+    """[seat]"""
+    action: int | None
+    """A best action. None if the game is over, or if it is chance's turn."""
+    margin: float | None = None
+    """The first seat's lead in points, in games that count them."""
+
+
+def solve(
+    state: State, seconds: float = DEFAULT_SECONDS, memory: int = DEFAULT_MEGABYTES
+) -> Solution:
+    """Solve a position in `seconds` of CPU time and `memory` megabytes, or raise `UnknownError`."""
+    if not seconds > 0 or not 1 <= memory <= MAX_MEGABYTES:
+        raise InputError(f"solving takes a time above 0, and from 1 to {MAX_MEGABYTES:,} MB.")
+    solver = _shared_solver(state.game, int(memory), threading.get_ident())
+    if (solution := solver.solve(state, Budget(seconds))) is None:
+        raise UnknownError(
+            f"the value of this position is not known: no proof was found in {seconds:g} s "
+            f"and {memory:,} MB."
+        )
+    return solution
+
+
+class Solver:
+    """Keeps its table from one position to the next."""
+
+    def __init__(
+        self, game: Game, megabytes: int, *, looks_up: bool = True, **switches: bool
+    ) -> None:
+        self._game, self._looks_up = game, looks_up
+        rules = game.proof_rules(**switches)
+        self._deepens = rules.path_matters
+        self._search: DepthSearch | MaxnSearch
+        if max(game.teams) == 1 and not rules.chance:
+            self._search = DepthSearch(
+                rules,
+                game.action_count,
+                heuristic=NO_HEURISTIC,
+                prune=True,
+                ordering=True,
+                table_bytes=megabytes << 20,
+            )
+        else:
+            self._search = MaxnSearch(rules, heuristic=0)
+        self._end_score = end_score.bind(rules)
+        self.look_up(game.start(0))
+
+    @property
+    def nodes(self) -> int:
+        return int(self._search.status["nodes"])
+
+    def forget(self) -> None:
+        if isinstance(self._search, DepthSearch):
+            self._search.forget()
+
+    def look_up(self, state: State) -> Solution | None:
+        game, seat = self._game, max(state.seat, 0)
+        if state.is_over:
+            if isinstance(self._search, MaxnSearch):
+                return Solution(state.scores(), None)
+            return self._solution(self._end_score(state.data, seat), seat, None)
+        known = game.look_up(state) if self._looks_up else None
+        if known is None:
+            return None
+        score, action = known
+        return self._solution(score, seat, state.legal_actions()[0] if action is None else action)
+
+    def solve(self, state: State, budget: Budget) -> Solution | None:
+        search = self._search
+        search.restart(max(state.seat, 0))
+        if known := self.look_up(state):
+            return known
+        if isinstance(search, DepthSearch):
+            found = self._close_in(search, state, budget)
+            return found and self._solution(found[0], state.seat, found[1])
+        guesses = search.status["guesses"]
+        if search.value(state.data, NO_ACTION, MAX_PLIES, (0, 1), budget) is None:
+            return None
+        action = None if state.is_chance else int(search.root["best_action"])
+        scores = search.root["scores"][: self._game.seats].tolist()
+        return Solution(scores, action) if search.status["guesses"] == guesses else None
+
+    def _solution(self, value: float, seat: int, action: int | None) -> Solution:
+        scores, margin = self._game.proven(value, seat)
+        return Solution(scores, action, margin)
+
+    def _close_in(
+        self, search: DepthSearch, state: State, budget: Budget
+    ) -> tuple[float, int] | None:
+        """Narrow the mover's score from both sides, by searches that each answer yes or no."""
+        teams = self._game.teams
+        rival = teams.index(1 - teams[state.seat])
+        low, high, action = 0.0, 1.0, None
+        for depth, uses_table in self._horizons():
+            search.use_table(uses_table)
+            while low < high:
+                target = (low + high) / 2
+                ours, is_sure = self._test(search, state, state.seat, depth, target, budget)
+                if ours is None:
+                    return None
+                if ours >= target:
+                    low, action = ours, search.best_action
+                elif is_sure:
+                    high = ours
+                else:
+                    theirs, _ = self._test(search, state, rival, depth, 1 - target, budget)
+                    if theirs is None:
+                        return None
+                    if theirs < 1 - target:
+                        break
+                    high = 1 - theirs
+            else:
+                return low, state.legal_actions()[0] if action is None else action
+        return None
+
+    def _horizons(self) -> list[tuple[int, bool]]:
+        """Where play can go round in circles, short proofs are sought first.
+
+        There the table may also hide a proof, so the last try does without it.
+        """
+        if not self._deepens:
+            return [(MAX_DEPTH, True)]
+        return [*((depth, True) for depth in range(1, MAX_DEPTH + 1)), (MAX_DEPTH, False)]
+
+    def _test(
+        self,
+        search: DepthSearch,
+        state: State,
+        seat: int,
+        depth: int,
+        target: float,
+        budget: Budget,
+    ) -> tuple[float | None, bool]:
+        """A value of `target` or more is proven for `seat`. A lower one only if it is also sure."""
+        search.take_side(seat)
+        guesses = search.status["guesses"]
+        value = search.value(state.data, NO_ACTION, depth, (target - _HAIR, target), budget)
+        return value, search.status["guesses"] == guesses
+
+
+@kernel
+def end_score(rules: Rules, state: Position, seat: int) -> float:
+    return rules.score(state, seat)
+
+
+@functools.lru_cache(maxsize=2)
+def _shared_solver(game: Game, megabytes: int, thread: int) -> Solver:
+    return Solver(game, megabytes)

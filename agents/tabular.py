@@ -1,0 +1,38 @@
+"""The agent that plays from a table of learned values."""
+
+from pathlib import Path
+
+from agents.agent import Agent
+from agents.patterns import RunOptions
+from agents.value_table import Table, best_action, load_table
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.jit import Position, kernel
+from gamekit.rules import Rules
+from gamekit.tensors import player_file
+from gamekit.turn import Turn
+
+
+@kernel
+def greedy_action(rules: Rules, table: Table, state: Position) -> int:
+    return best_action(rules, table, state)[0]
+
+
+class Tabular(Agent):
+    """Plays the best action in a table from TD(0), SARSA or Q-learning."""
+
+    Options = RunOptions
+
+    def __init__(self, game: Game, options: RunOptions) -> None:
+        super().__init__(game, options)
+        self._table = load_table(self.files(options, game, Path())["net"], game)
+        self._greedy_action = greedy_action.bind(game.rules)
+
+    @classmethod
+    def files(cls, options: RunOptions, game: Game, folder: Path) -> dict[str, Path]:
+        if options.net is None:
+            raise InputError("name a training run, as in tabular:net=runs/q.")
+        return {"net": player_file(folder / options.net)}
+
+    def think(self, turn: Turn) -> int:
+        return self._greedy_action(self._table, turn.observed)

@@ -1,0 +1,161 @@
+"""TD(0), SARSA and Q-learning, in games of one table against itself.
+
+TD(0) learns the value of the position after an action. The other two learn a value for the action;
+SARSA from the next action taken, and Q-learning from the best one.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from agents.training.config import TrainingConfig
+from agents.training.method import Iteration, Losses, Method
+from agents.training.samples import Samples
+from agents.value_table import (
+    ENTRY_BYTES,
+    Table,
+    best_action,
+    key_of,
+    new_table,
+    save_table,
+    slot_of,
+)
+from gamekit.errors import InputError
+from gamekit.game import Game
+from gamekit.jit import (
+    Position,
+    Positions,
+    RecordType,
+    Rng,
+    RowType,
+    below,
+    duplicate,
+    kernel,
+    new_rng,
+    scratch,
+    uniform,
+)
+from gamekit.rules import Rules
+from gamekit.seats import OVER
+from gamekit.tensors import Arrays
+
+COUNTS = np.dtype([("games", "i8"), ("positions", "i8"), ("squared_errors", "f8")])
+_MAX_LOAD = 0.5
+_MAX_PLIES = 512
+_POSITIONS_FOR_EACH_SAMPLE = 100  # a step here costs about a hundredth of a network's
+
+
+class Lesson(NamedTuple):
+    counts: Annotated[Any, RecordType(COUNTS)]
+    rng: Rng
+    epsilon: float
+    step_size: float
+    off_policy: bool
+
+
+@kernel
+def survey(
+    rules: Rules,
+    table: Table,
+    states: Positions,
+    tried: Annotated[Any, RowType(np.int64)],
+    most: int,
+) -> int:
+    """Enter all that can follow `states[0]` in the table. Count it, to just past `most`."""
+    actions, ply, entries = scratch(np.int16, rules.max_legal), 0, 0
+    while ply >= 0 and entries <= most:
+        state = states[ply]
+        if rules.seat(state) == OVER or tried[ply] == rules.legal(state, actions):
+            ply -= 1
+            continue
+        action = actions[tried[ply]]
+        tried[ply] += 1
+        key = key_of(rules, table, state, action)
+        slot = slot_of(table, key)
+        if table.keys[slot] == 0:
+            if ply + 1 == _MAX_PLIES:
+                return most + 1
+            table.keys[slot], entries, ply = key, entries + 1, ply + 1
+            states[ply], tried[ply] = state, 0
+            rules.apply(states[ply], action)
+    return entries
+
+
+@kernel
+def learn(rules: Rules, table: Table, lesson: Lesson, start: Position, positions: int) -> None:
+    actions, counts = scratch(np.int16, rules.max_legal), lesson.counts
+    while counts.positions < positions:
+        state, last_slot, last_seat = duplicate(start), -1, 0
+        counts.games += 1
+        while True:
+            while rules.is_chance(state):
+                rules.apply(state, rules.roll(state, lesson.rng))
+            seat, slot, action = rules.seat(state), -1, 0
+            if seat == OVER:
+                target = rules.score(state, last_seat)
+            else:
+                action, target = best_action(rules, table, state)
+                if uniform(lesson.rng) < lesson.epsilon:
+                    action = actions[below(lesson.rng, rules.legal(state, actions))]
+                slot = slot_of(table, key_of(rules, table, state, action))
+                target = target if lesson.off_policy else table.values[slot]
+                target = target if rules.team(seat) == rules.team(last_seat) else 1 - target
+            # Under superko, a position can allow an action that it did not in the survey.
+            if last_slot >= 0 and table.keys[last_slot]:
+                error = target - table.values[last_slot]
+                table.values[last_slot] += lesson.step_size * error
+                counts.squared_errors += error * error
+            if seat == OVER:
+                break
+            rules.apply(state, action)
+            last_slot, last_seat = slot, seat
+            counts.positions += 1
+
+
+class TabularMethod(Method):
+    agent = "tabular"
+
+    def __init__(self, game: Game, config: TrainingConfig, seed: int) -> None:
+        if max(game.teams) > 1:
+            raise InputError(f"{config.method} learns games of one or two sides, not {game.spec}.")
+        self._game, self._config, self._rng = game, config, new_rng(seed)
+        self._start = game.start(0)
+        room = int((config.table.memory << 20) // ENTRY_BYTES * _MAX_LOAD)
+        is_dealt = game.rules.hidden or game.setup_of(self._start)
+        if is_dealt or (entries := self._survey(room)[0]) > room:
+            raise InputError(
+                f"a table for {game.spec} would not fit: it needs more than the {room:,} values "
+                f"that {config.table.memory:,} MB hold. Choose a smaller board, such as "
+                "isolation:rows=4,cols=4, or raise table.memory, or train a network."
+            )
+        self._table = self._survey(entries)[1]
+        self._learn = learn.bind(game.rules)
+
+    def _survey(self, most: int) -> tuple[int, Table]:
+        table = new_table(int(most / _MAX_LOAD) + 2, of_positions=self._config.method == "td")
+        stack, tried = self._start.data * _MAX_PLIES, np.zeros(_MAX_PLIES, np.int64)
+        return survey.bind(self._game.rules)(table, stack, tried, most), table
+
+    def iterate(self, pace: float, positions: int) -> Iteration:
+        config, counts = self._config, np.zeros(1, COUNTS)
+        off_policy = config.method == "q-learning"
+        # What SARSA and TD(0) learn is the value of their own exploring, so that fades out.
+        epsilon = config.table.epsilon * (1 if off_policy else pace)
+        lesson = Lesson(counts, self._rng, epsilon, config.table.step_size, off_policy)
+        wanted = config.learning.positions * _POSITIONS_FOR_EACH_SAMPLE
+        self._learn(self._table, lesson, self._start.data, wanted)
+        [(games, fresh, squared_errors)] = counts.tolist()
+        return Iteration(games, fresh, 0.0, Losses(value=squared_errors / fresh))
+
+    def save(self, path: Path, positions: int) -> None:
+        save_table(path, self._table, self._game)
+
+    def arrays(self) -> Arrays:
+        return {"keys": self._table.keys, "values": self._table.values}
+
+    def restore(self, arrays: Arrays, chunks: Iterable[Samples]) -> None:
+        self._table = Table(
+            arrays["keys"], arrays["values"], len(arrays["keys"]), self._table.of_positions
+        )

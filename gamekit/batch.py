@@ -1,0 +1,185 @@
+"""Many games stepped in one call, for learners that bring their own loop."""
+
+import math
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+
+from gamekit.errors import IllegalActionError, InputError
+from gamekit.game import Game
+from gamekit.jit import (
+    Position,
+    Positions,
+    Rng,
+    RowType,
+    clear,
+    duplicate,
+    inline,
+    kernel,
+    new_rng,
+    offset,
+    scratch,
+)
+from gamekit.rules import Planes, Rules, Scores
+from gamekit.seats import OVER
+from gamekit.state import State
+
+MAX_BYTES = 8 << 30
+Integers = Annotated[Any, RowType(np.int64)]
+
+
+class Step(NamedTuple):
+    """A game that has just ended is already dealt afresh: only `scores` and `ended` tell of it."""
+
+    observations: np.ndarray
+    """[game, row, col, plane]: bytes, from the view of the seat to move. 16 stands for 1."""
+    legal: np.ndarray
+    """[game, action]"""
+    seats: np.ndarray
+    """[game]: the seat to move."""
+    scores: np.ndarray
+    """[game, seat]: from 0 to 1 where a game ended, and else 0."""
+    ended: np.ndarray
+    """[game]"""
+
+
+class StepRows(NamedTuple):
+    observations: Planes
+    legal: Planes
+    seats: Integers
+    scores: Scores
+    ended: Planes
+
+
+class Sizes(NamedTuple):
+    games: int
+    observation: int
+    actions: int
+    has_secrets: bool
+
+
+def sizes_of(game: Game, games: int) -> Sizes:
+    has_secrets = type(game.rules).observe is not Rules.observe
+    return Sizes(games, math.prod(observation_shape(game)), game.action_count, has_secrets)
+
+
+def observation_shape(game: Game) -> tuple[int, int, int]:
+    if game.features is None:
+        raise InputError(f"{game.name} defines no planes, so a learner cannot observe it.")
+    return game.features.rows, game.features.cols, game.features.planes
+
+
+@inline
+def describe(
+    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Planes
+) -> None:
+    for i in range(sizes.observation):
+        planes[i] = 0
+    for action in range(sizes.actions):
+        legal[action] = 0
+    view = state
+    if sizes.has_secrets:
+        view = duplicate(state)
+        rules.observe(view, seat)
+    rules.planes(view, seat, planes)
+    actions = scratch(np.int16, rules.max_legal)
+    for i in range(rules.legal(view, actions) if rules.seat(view) == seat else 0):
+        legal[actions[i]] = 1
+
+
+@kernel
+def describe_one(
+    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Planes
+) -> None:
+    describe(rules, state, seat, sizes, planes, legal)
+
+
+@kernel
+def first_illegal(rules: Rules, states: Positions, actions: Integers, sizes: Sizes) -> int:
+    for game in range(sizes.games):
+        if not (0 <= actions[game] < sizes.actions and rules.is_legal(states[game], actions[game])):
+            return game
+    return -1
+
+
+@kernel
+def step_all(
+    rules: Rules, states: Positions, actions: Integers, sizes: Sizes, rng: Rng, out: StepRows
+) -> None:
+    """A negative action deals a new game."""
+    for game in range(sizes.games):
+        state, is_due = states[game], actions[game] < 0
+        if not is_due:
+            rules.apply(state, actions[game])
+        while is_due or rules.seat(state) < 0:
+            if is_due:
+                clear(state)
+                rules.start(state, rng)
+            elif rules.seat(state) == OVER:
+                rules.scores(state, offset(out.scores, game * rules.seats))
+                out.ended[game], is_due = True, True
+                continue
+            else:
+                rules.apply(state, rules.roll(state, rng))
+            is_due = False
+        out.seats[game] = rules.seat(state)
+        planes, legal = (
+            offset(out.observations, game * sizes.observation),
+            offset(out.legal, game * sizes.actions),
+        )
+        describe(rules, state, out.seats[game], sizes, planes, legal)
+
+
+class BatchedGames:
+    """Each call returns new arrays. Chance moves by itself."""
+
+    def __init__(self, game: Game, count: int, seed: int | None = None) -> None:
+        self.game, self._sizes = game, sizes_of(game, count)
+        most = MAX_BYTES // (game.rules.state_layout.itemsize + self._sizes.observation)
+        if not 1 <= count <= most:
+            raise InputError(f"a batch of {game.spec} holds from 1 to {most:,} games, not {count}.")
+        self._states = np.zeros(count, game.rules.state_layout)
+        self._first_illegal, self._step_all = (
+            first_illegal.bind(game.rules),
+            step_all.bind(game.rules),
+        )
+        self._rng = new_rng(seed)
+        self.reset()
+        self._rng = new_rng(seed)
+
+    def reset(self, seed: int | None = None) -> Step:
+        """Deal every game afresh."""
+        if seed is not None:
+            self._rng = new_rng(seed)
+        return self._advance(np.full(self._sizes.games, -1, np.int64))
+
+    def step(self, actions: npt.ArrayLike) -> Step:
+        """Play one action in each game; or, if any is illegal, raise and play none."""
+        given = np.asarray(actions)
+        if given.shape != (self._sizes.games,) or given.dtype.kind not in "iu":
+            raise InputError(
+                f"a step takes {self._sizes.games} integers, not {given.shape} of {given.dtype}."
+            )
+        numbers = given.astype(np.int64)
+        if (game := self._first_illegal(self._states, numbers, self._sizes)) >= 0:
+            raise IllegalActionError(
+                f"action {given[game]} is illegal in game {game} of the batch."
+            )
+        return self._advance(numbers)
+
+    def state(self, game: int) -> State:
+        """A copy of one game's true position."""
+        return State(self.game, bytearray(self._states[game].tobytes()))
+
+    def _advance(self, actions: np.ndarray) -> Step:
+        count = self._sizes.games
+        step = Step(
+            np.empty((count, *observation_shape(self.game)), np.uint8),
+            np.empty((count, self._sizes.actions), bool),
+            np.empty(count, np.int64),
+            np.zeros((count, self.game.seats)),
+            np.zeros(count, bool),
+        )
+        self._step_all(self._states, actions, self._sizes, self._rng, StepRows(*step))
+        return step
