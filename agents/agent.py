@@ -1,5 +1,6 @@
 """What every built-in agent is."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
@@ -43,6 +44,10 @@ class Agent:
         # on a short clock, so there is a proposal from the start, and searches keep it current.
         turn.propose(turn.legal[0])
         return self.think(turn)
+
+    def action_values(self) -> Mapping[int, float]:
+        """The score that the last search expected of each action, if it weighs them all alike."""
+        return {}
 
     def think(self, turn: Turn) -> int:
         raise NotImplementedError

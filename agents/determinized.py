@@ -1,6 +1,7 @@
 """Determinized search: try every action in many worlds that agree with the view."""
 
 from array import array
+from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -100,6 +101,7 @@ class Determinized(Agent):
         super().__init__(game, options)
         self.needs_clock, rules = options.worlds is None, rules or game.informed()
         self._opinions, self._play_out = opinions.bind(rules), play_out.bind(rules)
+        self._values: dict[int, float] = {}
         self._next_world = next_world.bind(rules)
         self._solver = (
             DepthSearch(
@@ -114,7 +116,11 @@ class Determinized(Agent):
             else None
         )
 
+    def action_values(self) -> Mapping[int, float]:
+        return self._values
+
     def think(self, turn: Turn) -> int:
+        self._values = {}
         if len(turn.legal) == 1:
             return turn.legal[0]
         actions, view = array("h", turn.legal), turn.observed
@@ -131,7 +137,9 @@ class Determinized(Agent):
                 self._play_out(worlds, actions, len(actions), totals, more)
                 done += more
         best = int((totals + _PRIOR_SCORE * opinion).argmax())
-        turn.note(worlds=done, value=round(totals[best] / done, 6) if done else None)
+        if done:
+            self._values = dict(zip(actions, (totals / done).round(6).tolist(), strict=True))
+            turn.note(worlds=done, value=self._values[actions[best]])
         return actions[best]
 
     def _solve_worlds(

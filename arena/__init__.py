@@ -26,6 +26,8 @@ _PUBLIC = {
     "Config": "arena.config",
     "run_tournament": "arena.tournament",
     "open_run": "arena.store",
+    "analyze": "arena.analysis.runs",
+    "write_report": "arena.pages.report",
     "read_records": "arena.foreign",
     "replay": "arena.play.referee",
 }

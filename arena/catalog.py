@@ -41,6 +41,7 @@ AGENTS = {
     "alphazero": "agents.neural.alphazero:AlphaZero",
     "patterns": "agents.patterns:Patterns",
     "tabular": "agents.tabular:Tabular",
+    "human": "arena.play.human:Human",
 }
 ALIASES = {"go": "golite", "maxn": "expectimax"}
 _BUILT_IN = {"game": GAMES, "agent": AGENTS}

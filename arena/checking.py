@@ -65,3 +65,23 @@ def check_bot(
             own = (gone for gone in record.exits if game.teams[gone.seat] == team)
             check.faults.extend([(gone, record) for gone in own if gone.kind in FAULTS][:1])
     return check
+
+
+def describe_check(result: Check) -> str:
+    totals, shown = result.totals, set()
+    mean = totals.cpu / max(totals.moves, 1) * 1000
+    lines = [
+        f"{result.entrant.name}: {totals.games} games against random, "
+        f"mean score {totals.score / totals.games:.0%}",
+        f"Moves: {totals.moves} legal, {totals.forfeits.get('illegal', 0)} illegal",
+        f"Time: {mean:.1f} ms a move, at most {totals.slowest * 1000:.1f} ms; "
+        f"the clock is {result.entrant.clock or 'off'}",
+    ]
+    for gone, record in result.faults:
+        lines.append(f"\nGame {record.id}: forfeited after {gone.ply} plies ({gone.kind}).")
+        if gone.kind not in shown:
+            shown.add(gone.kind)
+            log = record.logs[gone.seat].rstrip()
+            lines += [gone.reason, *[f"It printed:\n{log}"] * (log not in gone.reason)]
+    lines.append("Passed." if result.passed else f"\nFailed: {len(result.faults)} forfeited.")
+    return "\n".join(lines)

@@ -25,7 +25,8 @@ with needs_extra("cluster"):
     import distributed
 
 if TYPE_CHECKING:
-    from agents.neural.network import Network, Shape
+    from agents.neural.network import Network
+    from agents.neural.shape import Shape
     from agents.training.actors import Harvest
     from agents.training.config import SearchConfig
     from gamekit.game import Game

@@ -50,8 +50,8 @@ class Config(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
 def read_config(name: str) -> Config:
     """Read a config file, or one of the bundled ones by its name."""
-    config, path = read_toml(name, Config)
-    config.folder = str(path.parent / config.folder)
+    config, base = read_toml(name, Config)
+    config.folder = str(base / config.folder)
     return config
 
 

@@ -40,6 +40,10 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """False once a league's bot has been replaced or withdrawn."""
 
     @property
+    def is_human(self) -> bool:
+        return self.bot is None and self.spec.partition(":")[0].strip().lower() == "human"
+
+    @property
     def is_service(self) -> bool:
         return self.bot is not None and self.bot.kind == "http"
 
@@ -102,7 +106,7 @@ def _is_built_in(spec: str) -> bool:
 def with_clock(entrant: Entrant, clock: Clock | None, game: "Game") -> Entrant:
     if clock and clock.increment is None and game.results_by == "race":
         clock = Clock(clock.seconds, increment=0.0)
-    return msgspec.structs.replace(entrant, clock=clock)
+    return msgspec.structs.replace(entrant, clock=None if entrant.is_human else clock)
 
 
 def resolve(text: str, game: "Game", folder: Path, copies: Path) -> Resolved:

@@ -13,7 +13,7 @@ from arena.bots.files import read_files, write_files
 from arena.bots.launch import Hosting
 from arena.bots.recognition import ENTRY_FILES
 from arena.catalog import load_game
-from arena.checking import Check, check_bot
+from arena.checking import Check, check_bot, describe_check
 from arena.clocks import DEFAULT_CLOCK, Clock
 from arena.config import MAX_ENTRANTS, Config
 from arena.entrants import Entrant, parse_times, resolve, with_clock
@@ -59,6 +59,10 @@ def create_league(folder: Path, config: Config) -> None:
     terms = Terms(clock, hosting_for(config), parse_deadline(config.deadline))
     with tempfile.TemporaryDirectory() as copies:
         settings = resolve_settings(config, Path(copies))
+        if any(entrant.is_human for entrant in settings.entrants):
+            raise InputError(
+                "a league plays by itself, so human cannot be in it. See `arena serve`."
+            )
         next(draw_starts(load_game(settings.game), 0, settings.opening_plies, settings.starts))
         with Store(folder, write=True) as store:
             if store.get("settings", Settings):
@@ -95,9 +99,11 @@ def set_deadline(folder: Path, text: str) -> Terms:
     return terms
 
 
-def submit(folder: Path, spec: str, name: str | None = None) -> tuple[Submission, Check | None]:
+def submit(
+    folder: Path, spec: str, name: str | None = None, received: datetime.datetime | None = None
+) -> tuple[Submission, Check | None]:
     """Check a bot and store a numbered copy. An unchanged one keeps its number, unchecked."""
-    now = datetime.datetime.now().astimezone()
+    now = received or datetime.datetime.now().astimezone()
     with Store(folder) as store, tempfile.TemporaryDirectory() as copies:
         terms, game = terms_of(store), load_game(store.settings().game)
         if terms.deadline and now > terms.deadline:
@@ -106,9 +112,7 @@ def submit(folder: Path, spec: str, name: str | None = None) -> tuple[Submission
         if entrant.bot is None or entrant.is_service:
             raise InputError(f"{spec} is not a bot's files. Only the league's config can enter it.")
         is_generic = Path(path).name in ENTRY_FILES and entrant.name == Path(path).stem
-        name = _checked_name(
-            name or (Path(path).parent.name if is_generic else entrant.name), store
-        )
+        name = checked_name(name or (Path(path).parent.name if is_generic else entrant.name), store)
         entrant = msgspec.structs.replace(with_clock(entrant, terms.clock, game), name=name)
         for earlier in store.submissions():
             if earlier.entrant.active and _identity(earlier.entrant) == _identity(entrant):
@@ -119,11 +123,18 @@ def submit(folder: Path, spec: str, name: str | None = None) -> tuple[Submission
         return _enter(store, entrant, Path(copies, entrant.home), now), check
 
 
+def describe_entry(submission: Submission, check: Check | None) -> str:
+    name, number = submission.entrant.name, submission.number
+    if check is None:
+        return f"{name} is unchanged since number {number}."
+    return f"{describe_check(check)}\n{name} is entered as number {number}."
+
+
 def _identity(entrant: Entrant) -> tuple[object, ...]:
     return entrant.name, entrant.bot, entrant.version
 
 
-def _checked_name(name: str, store: Store) -> str:
+def checked_name(name: str, store: Store) -> str:
     """A name is also a folder's, on systems that ignore case."""
     if not _NAME.fullmatch(name):
         raise InputError(

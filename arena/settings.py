@@ -54,6 +54,7 @@ def resolve_settings(config: Config, copies: Path) -> Settings:
     starts = _starts(config, game)
     teams = max(game.teams) + 1
     default = DEFAULT_SPRT_GAMES if sprt else len(starts) if config.puzzles else DEFAULT_GAMES
+    default = 1 if any(entrant.is_human for entrant in entrants) else default
     games = config.games or default * (teams if config.puzzles else 1)
     plies = 0 if config.book else game.opening_plies
     return Settings(

@@ -85,6 +85,17 @@ class Store:
             self._db.execute("BEGIN IMMEDIATE")
             yield
 
+    @contextlib.contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """All that is read inside is as it was at one moment."""
+        with self._db:
+            self._db.execute("BEGIN")
+            yield
+
+    def revision(self) -> int:
+        """Changes whenever another connection writes."""
+        return self._db.execute("PRAGMA data_version").fetchone()[0]
+
     def get(self, key: str, kind: type[T]) -> T | None:
         row = self._db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
         return msgspec.json.decode(row[0], type=kind) if row else None
@@ -125,6 +136,28 @@ class Store:
         query = "SELECT record FROM games WHERE id >= ? AND id < ? ORDER BY id"
         for (text,) in self._db.execute(query, (ids.start, ids.stop)):
             yield msgspec.json.decode(text, type=GameRecord)
+
+    def records(self, ids: list[int], kind: type[T]) -> Iterator[T]:
+        """These games in the order of their ids, decoded only as far as `kind` has fields."""
+        query = "SELECT record FROM games WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id"
+        for (text,) in self._db.execute(query, (_json(ids),)):
+            yield msgspec.json.decode(text, type=kind)
+
+    def counted_games(self) -> dict[int, list[int]]:
+        """By table, the ids of the games in the standings: whole sets, among present entrants."""
+        entrants = self.settings().entrants
+        counts = {
+            tally.first_id: tally.sets * len(tally.entrants)
+            for tally in self.tallies()
+            if all(entrants[number].active for number in tally.entrants)
+        }
+        ids: dict[int, list[int]] = {table_id: [] for table_id in counts}
+        for game_id, table_id in self._db.execute(
+            "SELECT id, table_id FROM fingerprints ORDER BY id"
+        ):
+            if table_id in ids and len(ids[table_id]) < counts[table_id]:
+                ids[table_id].append(game_id)
+        return ids
 
     def game(self, game_id: int) -> GameRecord:
         for record in self.games(range(game_id, game_id + 1)) if 0 <= game_id < 1 << 62 else ():

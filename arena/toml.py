@@ -1,6 +1,7 @@
 """Config files, read into typed structs with errors that name the key."""
 
 import datetime
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -23,16 +24,19 @@ def bundled(folder: str = "") -> dict[str, Path]:
 
 
 def read_toml(name: str, schema: type[Struct], folder: str = "") -> tuple[Struct, Path]:
-    """Read the file `name`, or else the config of that name that is bundled under `folder`."""
-    path = Path(name)
-    if not path.is_file():
-        if path.stem not in bundled(folder) or path.parent not in (Path(), Path("configs", folder)):
-            names = ", ".join(f"{stem}.toml" for stem in bundled(folder))
-            raise InputError(f"there is no file {name}. The bundled configs are: {names}.")
-        path = bundled(folder)[path.stem]
+    """Read the file `name`, or else the config of that name that is bundled under `folder`.
+
+    Also return what its paths are relative to: its own folder, or if bundled the working one.
+    """
+    inner = Path(name).as_posix().removeprefix("configs/")
+    places = Path(name), *(CONFIGS / under / inner for under in (folder, "", "train"))
+    if (path := next((place for place in places if os.path.isfile(place)), None)) is None:
+        names = ", ".join(f"{stem}.toml" for stem in bundled(folder))
+        raise InputError(f"there is no file {name}. The bundled configs are: {names}.")
+    base = Path() if path.resolve().is_relative_to(CONFIGS) else path.parent
     text = read_text(path, MAX_CONFIG_BYTES)
     try:
-        return convert(tomllib.loads(text), schema), path
+        return convert(tomllib.loads(text), schema), base
     except (tomllib.TOMLDecodeError, InputError) as error:
         raise InputError(f"{name}: {error}") from None
     except RecursionError:

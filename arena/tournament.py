@@ -18,7 +18,7 @@ from arena.entrants import Entrant, needs_sandbox
 from arena.play.formats import Seating, Stages, stages
 from arena.play.starts import Start, draw_starts
 from arena.play.tables import Table, TableRunner
-from arena.play.venue import open_venue
+from arena.play.venue import HomeVenue, open_venue
 from arena.seeds import derive
 from arena.settings import Settings, differences, resolve_settings
 from arena.stats.standings import Standings, compute_standings
@@ -62,7 +62,14 @@ def run_tournament(config: Config, progress: Progress | None = None) -> Standing
             _begin_or_resume(store, settings, keep_seed=config.seed is None)
             keep_copies(settings.entrants, Path(copies), folder)
             progress.started(settings, folder)
-            runner = TableRunner(store, settings, venue, hosting, progress.finished)
+            has_human = any(entrant.is_human for entrant in settings.entrants)
+            runner = TableRunner(
+                store,
+                settings,
+                HomeVenue(venue) if has_human else venue,
+                hosting,
+                progress.finished,
+            )
             _play_stages(store, settings, plan, runner, progress)
             return compute_standings(store)
 

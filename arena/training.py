@@ -26,7 +26,6 @@ from agents.training.tabular_method import TabularMethod
 from agents.training.trainer import Trainer
 from arena.catalog import load_agent, load_game, parse_spec
 from arena.entrants import Entrant
-from arena.home import CONFIGS
 from arena.lessons import Lessons
 from arena.play.local_seat import LocalSeat
 from arena.play.pool import core_count
@@ -39,18 +38,12 @@ from gamekit.errors import InputError
 from gamekit.files import exclusive
 from gamekit.game import Game
 
-_TABULAR = ("td", "sarsa", "q-learning")
-
 
 def read_training_config(name: str, **overrides: Any) -> TrainingConfig:
-    """Read a config file, or make the default config for a game's spec.
-
-    Paths are relative to the file, or in a bundled config to the working folder.
-    """
+    """Read a config file, or make the default config for a game's spec."""
     config, folder = TrainingConfig(game=name), Path()
     if name.lower().endswith(".toml"):
-        config, path = read_toml(name, TrainingConfig, "train")
-        folder = Path() if path.resolve().is_relative_to(CONFIGS) else path.parent
+        config, folder = read_toml(name, TrainingConfig, "train")
     files = [str(folder / Path(file).expanduser()) for file in config.records.files]
     given = {key: value for key, value in overrides.items() if value not in (None, ())}
     records = msgspec.structs.replace(config.records, files=list(given.pop("records", files)))
@@ -99,13 +92,12 @@ def open_training(
             game, Lessons(game, config.records.files, say), config.records.held_out
         )
         most_positions = config.records.passes * int(records[0].is_lesson.sum())
-    has_network = config.method not in ("patterns", *_TABULAR)
-    if has_network and config.start:
+    if config.has_network and config.start:
         config = msgspec.structs.replace(config, network=first_network(game, config).shape)
     with exclusive(Path(out)):
         trainer = Trainer(config, Path(out))
         method: Method
-        if has_network:
+        if config.has_network:
             torch.manual_seed(trainer.seed)
             network, threads = first_network(game, config).to(chosen), threads or core_count()
             actors = _actors(network, config, Path(out), trainer.seed, records, threads, cluster)
@@ -117,7 +109,7 @@ def open_training(
         with contextlib.closing(method):
             trainer.restore(method)
             yield Training(
-                game, trainer, method, str(chosen) if has_network else "cpu", most_positions
+                game, trainer, method, str(chosen) if config.has_network else "cpu", most_positions
             )
 
 
@@ -129,7 +121,7 @@ def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
         raise InputError(f'{method} reads no records. Learn from them with method = "supervised".')
     if method == "value" and not config.start:
         raise InputError("a value is learned from a policy's games: give start, or --start.")
-    if method in _TABULAR and config.start:
+    if config.has_table and config.start:
         raise InputError(f"{method} takes no start. The same --out goes on with a table.")
     if cluster and method != "self-play":
         raise InputError(f"only self-play runs on a cluster, not {method}.")

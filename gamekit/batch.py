@@ -65,9 +65,8 @@ def sizes_of(game: Game, games: int) -> Sizes:
 
 
 def observation_shape(game: Game) -> tuple[int, int, int]:
-    if game.features is None:
-        raise InputError(f"{game.name} defines no planes, so a learner cannot observe it.")
-    return game.features.rows, game.features.cols, game.features.planes
+    features = game.required_features()
+    return features.rows, features.cols, features.planes
 
 
 @inline
@@ -129,6 +128,22 @@ def step_all(
             offset(out.legal, game * sizes.actions),
         )
         describe(rules, state, out.seats[game], sizes, planes, legal)
+
+
+class Observer:
+    """One position at a time: a seat's planes, and the actions that it may take now."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._describe = game, describe_one.bind(game.rules)
+        self.shape, self._sizes = observation_shape(game), sizes_of(game, 1)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Observer, (self._game,)
+
+    def __call__(self, state: State, seat: int) -> tuple[np.ndarray, np.ndarray]:
+        planes, legal = np.empty(self.shape, np.uint8), np.empty(self._sizes.actions, np.int8)
+        self._describe(state.data, seat, self._sizes, planes, legal)
+        return planes, legal
 
 
 class BatchedGames:

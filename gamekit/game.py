@@ -86,6 +86,9 @@ class Game:
     def __repr__(self) -> str:
         return f"<Game {self.spec}>"
 
+    def __deepcopy__(self, memo: object) -> "Game":
+        return self
+
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.options,)
 
@@ -105,6 +108,11 @@ class Game:
         Where there is more than the identity, the first actions are the cells of `features`.
         """
         return np.arange(self.action_count)[None]
+
+    def required_features(self) -> Features:
+        if self.features is None:
+            raise InputError(f"{self.name} defines no planes, so a network cannot see it.")
+        return self.features
 
     def informed(self, **switches: Any) -> Rules:
         """The same game on the same records, with all that is known of it behind the hooks."""
@@ -156,6 +164,9 @@ class Game:
     def opening_actions(self, state: State) -> list[int]:
         """The actions from which a random opening may choose."""
         return state.legal_actions()
+
+    def seat_name(self, seat: int) -> str:
+        return self.seat_names[seat].capitalize() if self.seat_names else f"Player {seat + 1}"
 
     def action_name(self, action: int) -> str:
         if not 0 <= operator.index(action) < self.action_count:

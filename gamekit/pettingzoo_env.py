@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import AECEnv
 
-from gamekit.batch import describe_one, observation_shape, sizes_of
+from gamekit.batch import Observer
 from gamekit.errors import unknown
 from gamekit.game import Game
 
@@ -29,20 +29,15 @@ class GameEnv(AECEnv):
         }
         self.possible_agents = [f"player_{seat}" for seat in range(game.seats)]
         self._seats = {agent: seat for seat, agent in enumerate(self.possible_agents)}
-        self._shape, self._sizes = observation_shape(game), sizes_of(game, 1)
+        self._observer, self._rng = Observer(game), random.Random()
         self.action_spaces = {agent: spaces.Discrete(game.action_count) for agent in self._seats}
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.Box(0, 255, self._shape, np.uint8),
+                observation=spaces.Box(0, 255, self._observer.shape, np.uint8),
                 action_mask=spaces.Box(0, 1, (game.action_count,), np.int8),
             )
             for agent in self._seats
         }
-        self._describe, self._rng = describe_one.bind(game.rules), random.Random()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        state = {name: value for name, value in vars(self).items() if name != "_describe"}
-        return GameEnv, (self.game, self.render_mode), state
 
     def observation_space(self, agent: str) -> spaces.Space:
         return self.observation_spaces[agent]
@@ -67,8 +62,7 @@ class GameEnv(AECEnv):
         self._hand_on()
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
-        planes, legal = np.empty(self._shape, np.uint8), np.empty(self._sizes.actions, np.int8)
-        self._describe(self.position.data, self._seats[agent], self._sizes, planes, legal)
+        planes, legal = self._observer(self.position, self._seats[agent])
         return {"observation": planes, "action_mask": legal}
 
     def step(self, action: Any) -> None:

@@ -22,6 +22,10 @@ class Exit(msgspec.Struct, frozen=True):
         """The reason in one line: of a traceback, the last."""
         return self.reason.strip().rpartition("\n")[2][:300]
 
+    def describe(self, names: list[str]) -> str:
+        how = "resigned" if self.kind == "resign" else f"forfeited ({self.kind})"
+        return f"{names[self.seat]} {how} at move {self.ply + 1}."
+
 
 class GameRecord(msgspec.Struct, kw_only=True):
     id: int
@@ -42,6 +46,10 @@ class GameRecord(msgspec.Struct, kw_only=True):
     rules_version: int = 1
     versions: list[str] = []  # [seat] the version of the bot
     finished: str = ""  # ISO 8601, UTC
+
+    def result(self) -> str:
+        results = dict.fromkeys(zip(self.seats, self.points or self.scores, strict=True))
+        return ", ".join(f"{name} {result:.3g}" for name, result in results)
 
     def cpu_of(self, seat: int) -> float:
         return sum(cpu for mover, cpu in zip(self.movers, self.cpu, strict=True) if mover == seat)

@@ -1,6 +1,7 @@
 """The `expert` agent."""
 
 import importlib
+from collections.abc import Mapping
 
 from agents.agent import Agent
 from agents.experts.options import ExpertOptions
@@ -27,6 +28,9 @@ class Expert(Agent):
         module = importlib.import_module(f"{__package__}.{_MODULES.get(game.name, 'general')}")
         self._player: Agent = module.player(game, options)
         self.needs_clock = self._player.needs_clock
+
+    def action_values(self) -> Mapping[int, float]:
+        return self._player.action_values()
 
     def think(self, turn: Turn) -> int:
         return self._player.think(turn)

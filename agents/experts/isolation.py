@@ -13,7 +13,7 @@ DEFAULTS = {
     "solver": True,
     "symmetry": True,
     "mirror": True,
-    "separation": True,
+    "separation": False,
     "territory": True,
     "quiescence": False,
     "killers": True,

@@ -1,5 +1,7 @@
 """The Jass expert: determinized search with learned playouts, in deals that explain the play."""
 
+from collections.abc import Mapping
+
 from agents.agent import Agent
 from agents.determinized import Determinized, DeterminizedOptions
 from agents.experts.options import ExpertOptions
@@ -21,6 +23,9 @@ class JassExpert(Agent):
         self._search = Determinized(game, search, rules)
         self._bidder = self._search if on["trumps"] else Patterns(game, RunOptions())
         self.needs_clock = self._search.needs_clock
+
+    def action_values(self) -> Mapping[int, float]:
+        return self._search.action_values()
 
     def think(self, turn: Turn) -> int:
         return (self._bidder if turn.legal[0] >= CARDS else self._search).think(turn)

@@ -6,7 +6,8 @@ import msgspec
 import numpy as np
 import torch
 
-from agents.neural.network import Network, Shape
+from agents.neural.network import Network
+from agents.neural.shape import Shape
 from agents.neural.shipped import SHIPPED, shipped_file
 from gamekit.errors import InputError
 from gamekit.game import Game

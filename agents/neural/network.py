@@ -1,28 +1,15 @@
 """One residual network for every game."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 import torch
-from msgspec import Meta
 from torch import Tensor, nn
 from torch.nn import functional
 
-from gamekit.errors import InputError
-from gamekit.game import Features, Game
+from agents.neural.shape import Shape
+from gamekit.game import Game
 from gamekit.rules import ON
-
-
-class Shape(msgspec.Struct, frozen=True, kw_only=True):
-    blocks: Annotated[int, Meta(ge=1, le=64)] = 4
-    channels: Annotated[int, Meta(ge=4, le=512)] = 32
-    kernel_rows: Annotated[int, Meta(ge=1, le=7)] = 3
-    kernel_cols: Annotated[int, Meta(ge=1, le=7)] = 3
-
-    def __post_init__(self) -> None:
-        if not self.kernel_rows % 2 or not self.kernel_cols % 2:
-            raise InputError("a kernel's rows and columns must be odd.")
 
 
 class Prediction(NamedTuple):
@@ -31,12 +18,6 @@ class Prediction(NamedTuple):
     policy: Tensor  # [batch, action]
     value: Tensor  # [batch, seat], counted from the viewer
     outcome: Tensor  # [batch, cell, outcome plane]
-
-
-def features_of(game: Game) -> Features:
-    if game.features is None:
-        raise InputError(f"{game.name} defines no planes, so a network cannot play it.")
-    return game.features
 
 
 class Conv(nn.Module):
@@ -79,7 +60,7 @@ class Network(nn.Module):
 
     def __init__(self, game: Game, shape: Shape) -> None:
         super().__init__()
-        self.game, self.shape, self.features = game, shape, features_of(game)
+        self.game, self.shape, self.features = game, shape, game.required_features()
         features, channels = self.features, shape.channels
         kernel = shape.kernel_rows, shape.kernel_cols
         slots = torch.tensor(list(features.slots or range(game.action_count)))

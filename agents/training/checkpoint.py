@@ -76,8 +76,11 @@ class RunFolder:
         for path in set((self.path / "window").glob("[0-9]*.safetensors")) - needed:
             path.unlink()
 
-    def mend_metrics(self, state: RunState) -> list[Metrics]:
-        """Make the metrics file end with the checkpoint's iteration, whenever the last run died."""
+    def state(self) -> RunState:
+        return load_arrays(self.path / CHECKPOINT_FILE, RunState)[1]
+
+    def history(self, state: RunState) -> list[Metrics]:
+        """Every iteration up to the checkpoint's, whenever the last run died."""
         path = self.path / METRICS_FILE
         *lines, _unfinished = (path.read_bytes() if path.exists() else b"").split(b"\n")
         try:
@@ -85,8 +88,11 @@ class RunFolder:
         except msgspec.DecodeError as error:
             raise InputError(f"{path} is damaged: {error}. Remove it to go on without.") from None
         latest = [state.latest] if state.latest else []
-        history = [m for m in history if latest and m.iteration < latest[0].iteration] + latest
-        write_atomically(path, msgspec.json.Encoder().encode_lines(history))
+        return [m for m in history if latest and m.iteration < latest[0].iteration] + latest
+
+    def mend_metrics(self, state: RunState) -> list[Metrics]:
+        history = self.history(state)
+        write_atomically(self.path / METRICS_FILE, msgspec.json.Encoder().encode_lines(history))
         return history
 
     def _chunk_path(self, iteration: int) -> Path:

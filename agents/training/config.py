@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from agents.neural.network import Shape
+from agents.neural.shape import Shape
 
 
 class SearchConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,3 +74,11 @@ class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
     pool: PoolConfig = PoolConfig()
     table: TableConfig = TableConfig()
     evaluation: EvaluationConfig = msgspec.field(default_factory=EvaluationConfig)
+
+    @property
+    def has_table(self) -> bool:
+        return self.method in ("td", "sarsa", "q-learning")
+
+    @property
+    def has_network(self) -> bool:
+        return not self.has_table and self.method != "patterns"

@@ -5,12 +5,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from agents.neural.devices import fast_precision
-from agents.neural.network import Network
+from agents.neural.network import Network, Prediction
 from agents.training.config import LearningConfig
 from agents.training.samples import CERTAIN, UNKNOWN
 from gamekit.rules import ON
 
 _MAX_GRADIENT_NORM = 5.0
+_CLIP = 0.2
 
 
 class Learner:
@@ -33,19 +34,22 @@ class Learner:
             ),
         }
 
-    def step(self, batch: dict[str, Tensor], pace: float, *, reinforce: bool = False) -> Tensor:
+    def step(self, batch: dict[str, Tensor], pace: float, player: Network | None = None) -> Tensor:
         """Learn from a batch at `pace` times the configured rate. Return the three losses.
 
-        With `reinforce`, each action counts by how much better its game went than was expected.
+        Given the `player` of these games, follow the policy's gradient instead of imitating it.
         """
-        precision, config = fast_precision(self._device), self._config
-        with torch.autocast(self._device.type, precision, enabled=precision != torch.float32):
-            policy, value, outcome = self.network(batch["planes"])
-        offered, target = batch["policy"] > 0, (batch["policy"] - 1).clamp(min=0) / CERTAIN
-        logits = policy.float().masked_fill(~offered, -1e4)
-        surprise = functional.cross_entropy(logits, target, reduction="none")
-        if reinforce:
-            surprise = surprise * (batch["value"] - value.detach().float().sigmoid())[:, 0]
+        config, (policy, value, outcome) = self._config, self._predict(self.network, batch)
+        target = (batch["policy"] - 1).clamp(min=0) / CERTAIN
+        surprise = -(policy * target).sum(1)
+        if player:
+            with torch.no_grad():
+                policy_then, value_then, _ = self._predict(player, batch)
+            advantage = (batch["value"] - value_then.sigmoid())[:, 0]
+            # As in PPO, no sample moves its action's probability far from where it was.
+            ratio = ((policy - policy_then) * target).sum(1).exp()
+            gain = torch.minimum(ratio * advantage, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantage)
+            surprise = config.temperature * (policy.exp() * policy).sum(1) - gain
         losses = torch.stack(
             [
                 surprise.mean(),
@@ -60,6 +64,14 @@ class Learner:
             optimiser.param_groups[0]["lr"] = pace * config.learning_rate
             optimiser.step()
         return losses.detach()
+
+    def _predict(self, network: Network, batch: dict[str, Tensor]) -> Prediction:
+        """With the policy as log-probabilities among the actions that were on offer."""
+        precision = fast_precision(self._device)
+        with torch.autocast(self._device.type, precision, enabled=precision != torch.float32):
+            policy, value, outcome = network(batch["planes"])
+        offered = policy.float().masked_fill(batch["policy"] == 0, -1e4)
+        return Prediction(offered.log_softmax(1), value.float(), outcome.float())
 
     def tensors(self) -> dict[str, Tensor]:
         """The weights and the optimisers' state, flat."""
@@ -84,6 +96,6 @@ class Learner:
 
 def _loss_where_known(logits: Tensor, targets: Tensor, known: Tensor) -> Tensor:
     total = functional.binary_cross_entropy_with_logits(
-        logits.float(), torch.where(known, targets, 0), known.float(), reduction="sum"
+        logits, torch.where(known, targets, 0), known.float(), reduction="sum"
     )
     return total / max(known.numel(), 1)

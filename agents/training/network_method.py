@@ -1,5 +1,6 @@
 """Training the network on samples, wherever they come from."""
 
+import copy
 import functools
 import math
 import time
@@ -60,9 +61,10 @@ class NetworkMethod(Method):
         draw = functools.partial(
             self._window.draw, config.batch, fresh if self._reinforces else newest
         )
+        player = copy.deepcopy(self.network) if self._reinforces else None
         with torch_threads(self._threads):
             found = [
-                self._learner.step(draw(), pace, reinforce=self._reinforces)
+                self._learner.step(draw(), pace, player)
                 for _ in range(math.ceil(fresh * config.reuse / config.batch))
             ]
         losses = Losses(*torch.stack(found).mean(0).tolist())

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from agents.neural.network import features_of
 from gamekit.game import Game
 
 Samples = dict[str, np.ndarray]
@@ -14,7 +13,7 @@ UNKNOWN = 255
 
 
 def empty_samples(game: Game, count: int) -> Samples:
-    features = features_of(game)
+    features = game.required_features()
     cells = features.rows * features.cols
     return {
         "planes": np.zeros((count, cells, features.planes), np.uint8),

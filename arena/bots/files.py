@@ -1,6 +1,7 @@
 """A bot's files, from a file, a folder or a zip, and the unchanging copy that plays."""
 
 import hashlib
+import io
 import os
 import shutil
 import stat
@@ -69,6 +70,16 @@ def write_files(files: Files, home: Path) -> None:
         shutil.rmtree(aside, ignore_errors=True)
         if not home.exists():
             raise
+
+
+def zipped(files: Files) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, file in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
+            archive.writestr(entry, file.data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
 
 
 def is_foreign(folder: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import NoReturn
 import click
 
 import arena
-from arena.cli import bots, export, league, listing, play, replay, serving, solve, train
+from arena.cli import analyze, bots, export, league, listing, play, replay, serving, solve, train
 from arena.cli.terminal import printable
 from gamekit.errors import InputError
 
@@ -25,11 +25,14 @@ for command in (
     league.standings,
     export.export,
     replay.replay,
+    analyze.analyze,
+    analyze.report,
     bots.new,
     bots.check,
     bots.rerun,
     league.league,
     league.submit,
+    league.serve,
     train.train,
     solve.solve,
     solve.generate,

@@ -3,16 +3,13 @@
 import sys
 import traceback
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from arena.cli.options import hosting_options
 from arena.cli.terminal import compile_notices, printable
 from gamekit.errors import InputError
-
-if TYPE_CHECKING:
-    from arena.checking import Check
 
 
 @click.command()
@@ -39,33 +36,13 @@ def new(path: str) -> None:
 @hosting_options
 def check(game: str, bot: str, **options: Any) -> None:
     """Play a few games against `random`, and report on legality, time and errors."""
-    from arena.checking import check_config
+    from arena.checking import check_config, describe_check
     from arena.config import config_from_arguments
 
     with compile_notices():
         result = check_config(config_from_arguments(game, [bot], options))
-    show_check(result)
+    click.echo(printable(describe_check(result)))
     sys.exit(0 if result.passed else 1)
-
-
-def show_check(result: "Check") -> None:
-    totals, shown = result.totals, set()
-    mean = totals.cpu / max(totals.moves, 1) * 1000
-    lines = [
-        f"{result.entrant.name}: {totals.games} games against random, "
-        f"mean score {totals.score / totals.games:.0%}",
-        f"Moves: {totals.moves} legal, {totals.forfeits.get('illegal', 0)} illegal",
-        f"Time: {mean:.1f} ms a move, at most {totals.slowest * 1000:.1f} ms; "
-        f"the clock is {result.entrant.clock or 'off'}",
-    ]
-    for gone, record in result.faults:
-        lines.append(f"\nGame {record.id}: forfeited after {gone.ply} plies ({gone.kind}).")
-        if gone.kind not in shown:
-            shown.add(gone.kind)
-            log = record.logs[gone.seat].rstrip()
-            lines += [gone.reason, *[f"It printed:\n{log}"] * (log not in gone.reason)]
-    lines.append("Passed." if result.passed else f"\nFailed: {len(result.faults)} forfeited.")
-    click.echo(printable("\n".join(lines)))
 
 
 @click.command()

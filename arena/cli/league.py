@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from arena.cli.bots import show_check
 from arena.cli.options import hosting_options
 from arena.cli.terminal import compile_notices, console, printable
+from gamekit.errors import InputError
 
 _folder = click.argument("folder", type=click.Path(path_type=Path))
 _as_json = click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
@@ -22,6 +22,7 @@ def league() -> None:
     arena league create class configs/league.toml
     arena submit team1.zip --league class
     arena league play class
+    arena league token class team2 team3 && arena serve class
     """
 
 
@@ -112,34 +113,71 @@ def deadline(folder: Path, when: str) -> None:
     click.echo(f"Deadline: {set_deadline(folder, when).deadline or 'none'}")
 
 
+@league.command()
+@_folder
+@click.argument("names", nargs=-1, required=True, metavar="TEAM...")
+@click.option("--revoke", is_flag=True, help="End these teams' tokens instead.")
+def token(folder: Path, names: tuple[str, ...], revoke: bool) -> None:
+    """Give each team a token for the site, in place of any it had. It is shown only now."""
+    from arena.teams import issue_tokens, revoke_tokens
+
+    if revoke:
+        revoke_tokens(folder, names)
+        return
+    for name, secret in issue_tokens(folder, names).items():
+        click.echo(f"{name}\t{secret}")
+
+
+@click.command()
+@_folder
+@click.option("--host", default="127.0.0.1", help="0.0.0.0 opens it to the network.  [127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="[8000]")
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="[one a core]")
+def serve(folder: Path, host: str, port: int, workers: int | None) -> None:
+    """Run a league's site: live standings, replays, uploads, and games by clicking."""
+    from arena.site.server import serve
+
+    with compile_notices():
+        serve(folder, host, port, workers, lambda url: click.echo(f"Serving at {url}"))
+
+
 @click.command()
 @click.argument("bots", nargs=-1, required=True, metavar="BOT...")
-@click.option("--league", "folder", required=True, type=click.Path(path_type=Path), metavar="DIR")
+@click.option("--league", "place", required=True, metavar="DIR|URL")
 @click.option("--name", help="Enter it under this name.  [its file's or folder's]")
-def submit(bots: tuple[str, ...], folder: Path, name: str | None) -> None:
+@click.option("--token", envvar="ARENA_TOKEN", default="", help="For a site.  [$ARENA_TOKEN]")
+def submit(bots: tuple[str, ...], place: str, name: str | None, token: str) -> None:
     """Check a bot and enter a numbered copy in a league. It replaces one of the same name."""
+    if not place.startswith(("http://", "https://")):
+        sys.exit(_submit_here(bots, Path(place), name))
+    if name or len(bots) > 1:
+        raise InputError("a site takes one bot, under the name that belongs to your token.")
+    from arena.site.client import submit_to
+
+    upload = submit_to(place, bots[0], token)
+    click.echo(printable(upload.report), err=upload.status != "entered")
+    sys.exit(upload.status != "entered")
+
+
+def _submit_here(bots: tuple[str, ...], folder: Path, name: str | None) -> bool:
+    """True if any is refused."""
     from arena.bots.specs import bots_in
-    from arena.league import RejectedError, submit
-    from gamekit.errors import InputError
+    from arena.checking import describe_check
+    from arena.league import RejectedError, describe_entry, submit
 
     specs = [spec for bot in bots for spec in [*map(str, bots_in(Path(bot)))] or [bot]]
     if name and len(specs) > 1:
         raise InputError("--name fits one bot, but there are several.")
-    failures = 0
+    has_failed = False
     for spec in specs:
         try:
             with compile_notices():
-                submission, check = submit(folder, spec, name)
+                click.echo(printable(describe_entry(*submit(folder, spec, name))))
         except InputError as error:
             if isinstance(error, RejectedError):
-                show_check(error.check)
+                click.echo(printable(describe_check(error.check)))
             elif len(specs) == 1:
                 raise
             click.echo(printable(f"Error: {error}"), err=True)
-            failures += 1
-            continue
-        if check:
-            show_check(check)
-        verb = "is entered as" if check else "is unchanged since"
-        click.echo(printable(f"{submission.entrant.name} {verb} number {submission.number}."))
-    sys.exit(1 if failures else 0)
+            has_failed = True
+    return has_failed

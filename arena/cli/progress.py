@@ -9,6 +9,7 @@ from pathlib import Path
 from rich import progress as bars
 
 from arena.cli.terminal import compile_notices, console, printable
+from arena.play.referee import replay
 from arena.settings import Settings
 from arena.tournament import Progress
 from gamekit.records import FAULTS, GameRecord
@@ -39,6 +40,7 @@ class ProgressBar(Progress):
         self._done = self._total = 0
         self._logged = time.monotonic()
         self._faults_shown: set[tuple[str, str]] = set()
+        self._humans: set[str] = set()
         self.folder: Path | None = None
 
     def started(self, settings: Settings, folder: Path) -> None:
@@ -48,7 +50,8 @@ class ProgressBar(Progress):
             self.say(f"Playing {settings.games} games a pairing, so that seats are shared evenly.")
         count = sum(entrant.active for entrant in settings.entrants)
         self.say(f"{settings.game}, {count} entrants, stored in {folder}")
-        if self._console.is_terminal:
+        self._humans = {entrant.name for entrant in settings.entrants if entrant.is_human}
+        if self._console.is_terminal and not self._humans:
             self._stack.enter_context(self._bar)
 
     def planned(self, games: int, stored: int) -> None:
@@ -65,7 +68,10 @@ class ProgressBar(Progress):
             if gone.kind in FAULTS and fault not in self._faults_shown:
                 self._faults_shown.add(fault)
                 self.say(f"{fault[0]} forfeits game {record.id} ({gone.kind}): {gone.summary}")
-        if self._console.is_terminal:
+        if seats := [seat for seat, name in enumerate(record.seats) if name in self._humans]:
+            *_, end = replay(record)
+            self.say(f"\n{end.game.draw(end.view(seats[0]))}\nGame {record.id}: {record.result()}")
+        elif self._console.is_terminal:
             latest = " v ".join(dict.fromkeys(record.seats))
             self._bar.update(self._task, completed=self._done, description=latest)
         elif time.monotonic() > self._logged + _SECONDS_BETWEEN_LOG_LINES:

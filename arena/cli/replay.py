@@ -60,5 +60,4 @@ def _narrate(record: "GameRecord", seat: int | None) -> Iterator[str]:
     for name, log in zip(record.seats, record.logs, strict=False):
         if log:
             yield f"\n{name} printed:\n{log}"
-    results = dict.fromkeys(zip(record.seats, record.points or record.scores, strict=True))
-    yield f"Result: {', '.join(f'{name} {result:.3g}' for name, result in results)}"
+    yield f"Result: {record.result()}"

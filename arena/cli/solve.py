@@ -97,7 +97,7 @@ def _solve_position(
 
 def _describe(state: "State", solution: "Solution") -> Iterator[str]:
     game, scores = state.game, solution.scores
-    names = game.seat_names or [f"player {seat + 1}" for seat in range(game.seats)]
+    names = [game.seat_name(seat) for seat in range(game.seats)]
     if state.seat >= 0 and game.seats > 1:
         verdict = (
             {1: "wins", 0.5: "draws", 0: "loses"}.get(scores[state.seat])
@@ -105,7 +105,7 @@ def _describe(state: "State", solution: "Solution") -> Iterator[str]:
             else None
         )
         result = verdict or f"scores {scores[state.seat]:.1%}"
-        yield f"{names[state.seat].capitalize()} is to move, and {result} with best play."
+        yield f"{names[state.seat]} is to move, and {result} with best play."
     yield "Scores: " + ", ".join(f"{n} {score:.4g}" for n, score in zip(names, scores, strict=True))
     if solution.margin is not None:
         yield f"Margin: {solution.margin:+g} for {names[0]}"

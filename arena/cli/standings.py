@@ -1,6 +1,6 @@
 """Standings and the cross table in a terminal."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import msgspec
 from rich import box
@@ -8,6 +8,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from arena.cli.terminal import console, printable, write_out
+from arena.stats.remarks import remarks
 from arena.stats.standings import Standing, Standings
 
 MAX_CROSS_TABLE = 16
@@ -40,7 +41,8 @@ def show_standings(standings: Standings, *, as_json: bool = False) -> None:
     out.print(_standings_table(standings.standings))
     if 1 < len(standings.standings) <= MAX_CROSS_TABLE:
         out.print(_cross_table(standings))
-    for line in _remarks(standings):
+    count = f"{standings.games:,} games, {standings.distinct_games:,} distinct, in {standings.run}"
+    for line in (count, *remarks(standings)):
         out.print(printable(line), soft_wrap=True)
 
 
@@ -77,24 +79,3 @@ def _result(results: list[int] | None) -> Text:
     wins, draws, losses = results
     style = "green" if wins > losses else "red" if wins < losses else ""
     return Text(f"{wins}-{draws}-{losses}" if draws else f"{wins}-{losses}", style)
-
-
-def _remarks(standings: Standings) -> Iterator[str]:
-    rows = standings.standings
-    yield f"{standings.games:,} games, {standings.distinct_games:,} distinct, in {standings.run}"
-    if standings.distinct_games < 0.8 * standings.games:
-        yield "Many games were repeats, so the intervals are too narrow. Try more --opening-plies."
-    groups = sorted({row.group for row in rows if row.games})
-    if len(groups) > 1:
-        parts = (", ".join(row.name for row in rows if row.group == group) for group in groups)
-        yield f"No games link these groups, so their ratings do not compare: {' | '.join(parts)}"
-    if test := standings.sprt:
-        verdict = {
-            "H1": "H1 accepted: the first entrant is stronger",
-            "H0": "H0 accepted: the first entrant is not stronger by the margin tested",
-            "continue": "no answer yet; raise --games to go on",
-        }[test.decision]
-        yield f"SPRT: {verdict}. LLR {test.llr:.2f} in ({test.lower:.2f}, {test.upper:.2f})."
-    if match := standings.match:
-        interval = f"{match.elo_low:+.0f}..{match.elo_high:+.0f}"
-        yield f"Its lead: {match.elo:+.0f} Elo ({interval}), LOS {match.los:.1%}."

@@ -41,6 +41,24 @@ class LocalVenue:
         return self._pool.submit(fixture.play)
 
 
+class HomeVenue:
+    """One game at a time, in this process, where a person can type."""
+
+    def __init__(self, other: Venue) -> None:
+        self._other = other
+
+    def check(self, entrants: list[Entrant], hosting: Hosting) -> None:
+        self._other.check(entrants, hosting)
+
+    def room(self) -> int:
+        return 1
+
+    def submit(self, fixture: "Fixture") -> Future["GameRecord"]:
+        future: Future[GameRecord] = Future()
+        future.set_result(fixture.play())
+        return future
+
+
 @contextlib.contextmanager
 def open_venue(workers: int | None, cluster: str | None) -> Iterator[Venue]:
     if cluster:

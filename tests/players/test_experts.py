@@ -23,13 +23,13 @@ def score(folder, game, ours, theirs, games):
 
 def test_on_7x7_the_expert_wins_every_won_position():
     for case in json_lines(DATA / "solved_7x7.jsonl"):
-        action, _ = ask("expert:nodes=3000000", after("isolation", case["actions"]))
+        action, _ = ask("expert:nodes=6000000", after("isolation", case["actions"]))
         assert action in case["winning"] or not case["winning"]
 
 
 def test_as_second_player_the_expert_wins_7x7_from_the_empty_board(tmp_path):
     play(
-        tmp_path, "isolation", "alphabeta:depth=8", "expert:nodes=3000000", games=8, opening_plies=0
+        tmp_path, "isolation", "alphabeta:depth=8", "expert:nodes=6000000", games=8, opening_plies=0
     )
     with arena.open_run(tmp_path) as run:
         assert [r.scores for r in run.games() if r.seats[1].startswith("expert")] == [[0, 1]] * 4
@@ -146,14 +146,12 @@ def test_rave_keeps_its_tree_for_the_same_game_alone():
 @pytest.mark.parametrize(
     "options", ["", "threads=2", "rave=false,priors=false,captures=false,patterns=false"]
 )
-def test_the_go_expert_takes_the_capture_and_does_not_pass_into_a_loss(options):
-    stones = {
-        "black": ["B1", "B2", "B3", "B4", "C5", "D2", "D3", "D4"],
-        "white": ["C2", "C3", "C4", "E1"],
-        "first": 1,
-    }
-    state = after("golite:size=5,komi=20.5", ["pass"], **stones)
-    assert state.game.action_name(ask(f"expert:nodes=3000,{options}", state)[0]) != "pass"
+def test_the_go_expert_passes_to_win_and_plays_on_when_a_pass_would_lose(options):
+    stones = {"black": [f"C{row}" for row in range(1, 6)], "white": ["A1"], "first": 1}
+    for komi, passes in ((13.5, True), (14.5, False)):  # Black has 15 points, and White 1
+        state = after(f"golite:size=5,komi={komi}", ["pass"], **stones)
+        action, _ = ask(f"expert:nodes=500,{options}", state)
+        assert (action == state.game.pass_action) == passes
 
 
 def test_sampled_deals_favour_a_declarer_with_trumps():

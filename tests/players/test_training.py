@@ -169,10 +169,10 @@ def test_a_resumed_run_has_its_weights_optimiser_and_window():
     with open_training(config, "run", threads=1) as first:
         played = [metrics for _, metrics in zip(range(6), first, strict=False)]
     with open_training(config, "run", threads=1) as second:
-        old, new = first.trainer._learner.tensors(), second.trainer._learner.tensors()
+        old, new = first.method.arrays(), second.method.arrays()
         assert old.keys() == new.keys()
-        assert all(torch.equal(old[name], new[name]) for name in old)
-        assert len(second.trainer._window) == 4000
+        assert all(np.array_equal(old[name], new[name]) for name in old)
+        assert len(second.method._window) == 4000
         following = next(iter(second))
     assert (following.iteration, iterations_in("run")) == (7, [1, 2, 3, 4, 5, 6, 7])
     assert following.games > played[-1].games

@@ -1,0 +1,1 @@
+"""Finding the move that lost each game."""

@@ -1,0 +1,50 @@
+"""Analysing the games of a run, each once."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future
+from pathlib import Path
+
+from arena.analysis.judge import analyse_game, judges
+from arena.analysis.verdicts import Analysis, keep, open_analyses, read_analyses
+from arena.play.pool import LocalPool, core_count
+from arena.store import open_run
+from gamekit.records import GameRecord
+
+DEFAULT_SECONDS = 0.025
+_BATCH = 500
+
+
+def analyze(
+    folder: str | Path,
+    ids: Sequence[int] = (),
+    *,
+    seconds: float = DEFAULT_SECONDS,
+    workers: int | None = None,
+    again: bool = False,
+) -> Iterator[tuple[GameRecord, Analysis]]:
+    """The named games, or all that count, in order. What was stored before is not done `again`."""
+    workers = workers or core_count()
+    with open_run(folder) as store, open_analyses(store.folder) as db, LocalPool(workers) as pool:
+        for game_id in ids:
+            store.game(game_id)
+        wanted = sorted(set(ids) or itertools.chain.from_iterable(store.counted_games().values()))
+        judges(store.settings().game)  # compiled once, for all the workers
+        pending: deque[tuple[GameRecord, Analysis | Future[Analysis]]] = deque()
+
+        def hand_over(ahead: int) -> Iterator[tuple[GameRecord, Analysis]]:
+            while len(pending) > ahead:
+                record, found = pending.popleft()
+                if isinstance(found, Future):
+                    keep(db, found := found.result())
+                yield record, found
+
+        for first in range(0, len(wanted), _BATCH):
+            batch = wanted[first : first + _BATCH]
+            stored = {} if again else read_analyses(store.folder, batch)
+            for record in store.records(batch, GameRecord):
+                found = stored.get(record.id) or pool.submit(analyse_game, record, seconds)
+                pending.append((record, found))
+                yield from hand_over(4 * workers)
+        yield from hand_over(0)

@@ -1,0 +1,96 @@
+"""What an analysis finds, and the file beside a run's results that keeps it."""
+
+import contextlib
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from gamekit.errors import InputError
+
+FILE_NAME = "analysis.sqlite"
+FORMAT_VERSION = 1
+
+
+class Verdict(msgspec.Struct):
+    """On one move. Scores are the mover's."""
+
+    ply: int
+    seat: int
+    best: float
+    played: float
+    exact: bool
+    better: int | None = None
+    """Only if the move was a mistake."""
+
+
+class Analysis(msgspec.Struct):
+    id: int
+    seats: list[str]
+    verdicts: list[Verdict]
+    """On the moves that had a choice."""
+    losing_plies: list[int]
+    """For each side that lost by a mistake, the one that did it."""
+
+
+class Accuracy(msgspec.Struct):
+    name: str
+    moves: int = 0
+    """Those at which something was still at stake."""
+    mistakes: int = 0
+    estimated: int = 0
+    games_thrown: int = 0
+    accuracy: float | None = None
+
+
+def accuracies(analyses: Iterable[Analysis]) -> list[Accuracy]:
+    """Best first."""
+    by_name: dict[str, Accuracy] = defaultdict(lambda: Accuracy(""))
+    for analysis in analyses:
+        for name in analysis.seats:
+            by_name[name].name = name
+        for verdict in analysis.verdicts:
+            row = by_name[analysis.seats[verdict.seat]]
+            row.moves += verdict.best > 0
+            row.estimated += verdict.best > 0 and not verdict.exact
+            row.mistakes += verdict.better is not None
+            row.games_thrown += verdict.ply in analysis.losing_plies
+    for row in by_name.values():
+        row.accuracy = round(1 - row.mistakes / row.moves, 4) if row.moves else None
+    return sorted(by_name.values(), key=lambda row: -(row.accuracy or 0))
+
+
+@contextlib.contextmanager
+def open_analyses(folder: Path) -> Iterator[sqlite3.Connection]:
+    path = folder / FILE_NAME
+    try:
+        with contextlib.closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as db:
+            [version] = db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path} was written by a newer Arena. Upgrade to open it.")
+            if version == 0:
+                db.execute(
+                    "CREATE TABLE IF NOT EXISTS analyses (id INTEGER PRIMARY KEY, analysis TEXT)"
+                )
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            yield db
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"cannot use {path}: {error}.") from None
+
+
+def keep(db: sqlite3.Connection, analysis: Analysis) -> None:
+    db.execute(
+        "REPLACE INTO analyses VALUES (?, ?)", (analysis.id, msgspec.json.encode(analysis).decode())
+    )
+
+
+def read_analyses(folder: Path, ids: Iterable[int]) -> dict[int, Analysis]:
+    """Those of these games that have been analysed."""
+    if not (folder / FILE_NAME).exists():
+        return {}
+    query = "SELECT id, analysis FROM analyses WHERE id IN (SELECT value FROM json_each(?))"
+    with open_analyses(folder) as db:
+        rows = db.execute(query, (msgspec.json.encode(list(ids)).decode(),))
+        return {game_id: msgspec.json.decode(text, type=Analysis) for game_id, text in rows}

@@ -1,0 +1,80 @@
+"""`arena analyze` and `arena report`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from arena.cli.terminal import compile_notices, console, printable, write_out
+
+if TYPE_CHECKING:
+    from rich.table import Table
+
+    from arena.analysis.verdicts import Accuracy, Analysis
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("ids", nargs=-1, type=int, metavar="[GAME_ID]...")
+@click.option("--time", default="25ms", metavar="TIME", help="For each estimated position.  [25ms]")
+@click.option("--again", is_flag=True, help="Also redo the games that were analysed before.")
+@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="[one a core]")
+@click.option("--json", "as_json", is_flag=True, help="Print every verdict as JSON.")
+def analyze(
+    run: Path, ids: tuple[int, ...], time: str, again: bool, workers: int | None, as_json: bool
+) -> None:
+    """Find the move that lost each game, and each entrant's accuracy. It resumes if stopped."""
+    import msgspec
+
+    from arena.analysis.runs import analyze
+    from arena.analysis.verdicts import accuracies
+    from arena.analysis.wording import summarise
+    from arena.catalog import load_game
+    from arena.clocks import Clock
+
+    found = analyze(run, ids, seconds=Clock.parse(time).seconds, workers=workers, again=again)
+
+    def narrated() -> Iterator["Analysis"]:
+        for record, analysis in found:
+            lines = [gone.describe(record.seats) for gone in record.exits]
+            lines += summarise(load_game(record.game), analysis, record.actions, record.scores)
+            players = " v ".join(dict.fromkeys(record.seats))
+            click.echo(printable(f"Game {record.id}, {players}. {' '.join(lines)}"))
+            yield analysis
+
+    with compile_notices():
+        if as_json:
+            games = [analysis for _, analysis in found]
+            answer = {"games": games, "entrants": accuracies(games)}
+            write_out([msgspec.json.encode(answer).decode(), "\n"])
+            return
+        console().print(_table(accuracies(narrated())))
+    click.echo(printable(f"To see the marks on the board: arena report {run}"), err=True)
+
+
+def _table(rows: list["Accuracy"]) -> "Table":
+    from rich import box
+    from rich.table import Column, Table
+
+    headers = "Accuracy", "Moves", "Mistakes", "Games thrown", "Estimated"
+    table = Table("Entrant", *(Column(h, justify="right") for h in headers), box=box.SIMPLE_HEAD)
+    for row in rows:
+        accuracy = "" if row.accuracy is None else f"{row.accuracy:.1%}"
+        counts = (f"{count:,}" for count in (row.moves, row.mistakes, row.games_thrown))
+        table.add_row(row.name, accuracy, *counts, f"{row.estimated / max(row.moves, 1):.0%}")
+    return table
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[RUN/report.html]")
+def report(run: Path, out: Path | None) -> None:
+    """Write one HTML file that shows a tournament, a league or a training run, offline."""
+    from arena.pages.report import write_report
+
+    with compile_notices():
+        written = write_report(run, out)
+    if written.left_out:
+        click.echo(printable(written.left_out), err=True)
+    click.echo(printable(str(written.path)))

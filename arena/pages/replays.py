@@ -1,0 +1,169 @@
+"""Games in the form that a page draws. The rules run here; a page only applies changes."""
+
+import functools
+from array import array
+from collections.abc import Collection
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from arena.analysis.verdicts import Analysis, Verdict
+from arena.analysis.wording import describe_mistake, summarise
+from arena.play.referee import replay
+from gamekit.game import Game
+from gamekit.jit import Position, RowType, kernel
+from gamekit.records import Exit, GameRecord
+from gamekit.rules import Actions, Planes, Rules
+from gamekit.state import State
+
+Words = Annotated[Any, RowType(np.int32)]
+END_OF_FRAME = -1
+_NOTHING = msgspec.Raw(b"[]")
+
+
+class Replay(msgspec.Struct, kw_only=True):
+    """Read from a stored record, and then completed. What a page only shows is not decoded."""
+
+    id: int = 0
+    seats: list[str]
+    start: dict[str, Any] = {}
+    actions: list[int]
+    movers: list[int]
+    scores: list[float] = []
+    points: list[int] = []
+    exits: list[Exit] = []
+    opening_plies: int = 0
+    cpu: msgspec.Raw = _NOTHING
+    notes: msgspec.Raw = _NOTHING
+    logs: list[str] = []
+    changes: bytes = b""
+    """32-bit words: place << 8 | byte for each drawn byte that changes, and -1 after each frame."""
+    texts: list[str] = []
+    """In place of those, where the game has no drawing."""
+    closing: dict[str, Any] = {}
+    verdicts: list[Verdict] = []
+    remarks: dict[int, str] = {}
+    """On each mistake, by ply."""
+    losing_plies: list[int] = []
+    summary: list[str] = []
+
+
+@kernel
+def film(
+    rules: Rules,
+    state: Position,
+    raw: Planes,
+    actions: Actions,
+    plies: int,
+    exits: Words,
+    places: Words,
+    shown: Planes,
+    count: int,
+    out: Words,
+) -> int:
+    """Play a game out on `state`, whose bytes are `raw`. `exits[seat]` is when it retires."""
+    written = 0
+    for ply in range(plies + 1):
+        while rules.seat(state) >= 0 and exits[rules.seat(state)] == ply:
+            rules.retire(state, rules.seat(state))
+        for i in range(count):
+            out[written] = i << 8 | raw[places[i]]
+            written += shown[i] != raw[places[i]]
+            shown[i] = raw[places[i]]
+        out[written] = END_OF_FRAME
+        written += 1
+        if ply < plies:
+            rules.apply(state, actions[ply])
+    return written
+
+
+class Camera:
+    """Threads may share one."""
+
+    def __init__(self, game: Game) -> None:
+        self._game, self._film = game, film.bind(game.rules)
+        layout, places = game.rules.state_layout, list[int]()
+        fields = {}
+        for name in game.drawing.fields if game.drawing else ():
+            kind, first = layout[name], layout.fields[name][1]  # type: ignore[index]
+            fields[name] = {"at": len(places), "type": kind.base.str[1:], "shape": kind.shape}
+            places += range(first, first + kind.itemsize)
+        self._places = np.array(places, np.int32)
+        self.description = {
+            "name": game.name,
+            "actions": game.action_names,
+            "teams": game.teams,
+            "seats": [game.seat_name(seat) for seat in range(game.seats)],
+            "hidden": game.rules.hidden,
+            "fields": fields,
+            "bytes": len(places),
+            "facts": game.drawing and game.drawing.facts,
+        }
+        """All that a page needs to know of the game."""
+
+    def complete(
+        self, stored: Replay, analysis: Analysis | None, private: Collection[int] = ()
+    ) -> Replay:
+        """Add the frames and the marks. The `private` seats' logs and errors are left out."""
+        game = self._game
+        end = self._start(msgspec.json.encode(stored.start))[:]
+        retirements = stored.exits if max(game.teams) > 1 else []
+        stored.changes = self._changes(end, stored.actions, retirements)
+        if game.drawing is None:
+            played = {
+                name: getattr(stored, name)
+                for name in ("id", "seats", "start", "actions", "scores", "exits")
+            }
+            stored.texts = list(
+                map(str, replay(GameRecord(game=game.spec, ending="rules", **played)))
+            )
+        if (state := State(game, end)).is_over:
+            stored.closing = game.closing_facts(state)
+        stored.start = {}
+        stored.logs = ["" if seat in private else log for seat, log in enumerate(stored.logs)]
+        stored.exits = [
+            msgspec.structs.replace(gone, reason="") if gone.seat in private else gone
+            for gone in stored.exits
+        ]
+        if analysis:
+            stored.verdicts, stored.losing_plies = analysis.verdicts, analysis.losing_plies
+            stored.summary = list(summarise(game, analysis, stored.actions, stored.scores))
+            stored.remarks = {
+                verdict.ply: describe_mistake(game, verdict, stored.actions[verdict.ply])
+                for verdict in analysis.verdicts
+                if verdict.better is not None
+            }
+        return stored
+
+    def still(self, state: State, seat: int, movers: list[int]) -> Replay:
+        """One frame, with no more in it than `seat` knows."""
+        game, observed = self._game, state.observed(seat)
+        return Replay(
+            seats=[],
+            actions=state.history,
+            movers=movers,
+            changes=self._changes(observed, [], []),
+            texts=[] if game.drawing else [game.draw(state.view(seat))],
+            closing=game.closing_facts(state) if state.is_over else {},
+            scores=state.scores() if state.is_over else [],
+            points=game.points_of(state),
+        )
+
+    @functools.lru_cache(maxsize=1024)  # noqa: B019 (cameras are few, and kept for good)
+    def _start(self, setup: bytes) -> bytearray:
+        return self._game.start(**msgspec.json.decode(setup)).data
+
+    def _changes(self, data: bytearray, actions: list[int], retirements: list[Exit]) -> bytes:
+        exits, count = array("i", [-1]) * self._game.seats, len(self._places)
+        for gone in retirements:
+            exits[gone.seat] = gone.ply
+        out = np.empty((len(actions) + 1) * (count + 1), np.int32)
+        moves, shown = array("h", actions), bytearray(count)
+        written = self._film(
+            data, data, moves, len(actions), exits, self._places, shown, count, out
+        )
+        return out[:written].tobytes()
+
+
+camera_for = functools.cache(Camera)

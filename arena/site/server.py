@@ -1,0 +1,71 @@
+"""Running a league's site with its background work."""
+
+import contextlib
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+from arena.bots.seats import check_hidden, check_sandbox
+from arena.catalog import load_game
+from arena.league import terms_of
+from arena.play.pool import LocalPool
+from arena.site import stewards
+from arena.site.board import NoticeBoard
+from arena.site.visitors import Visitors
+from arena.store import open_run
+from gamekit.errors import InputError, needs_extra
+from gamekit.files import exclusive
+
+with needs_extra("serve"):
+    import uvicorn
+
+    from arena.site.app import Site
+
+_SECONDS_TO_FINISH_REQUESTS = 2
+
+
+def serve(
+    folder: Path,
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    workers: int | None = None,
+    on_ready: Callable[[str], None] = print,
+) -> None:
+    """Serve until interrupted. `on_ready` is given the site's address."""
+    with open_run(folder) as store:
+        terms, game = terms_of(store), load_game(store.settings().game)
+    if not terms.hosting.sandbox:
+        raise InputError(f"{folder} has the sandbox off, and uploads may run only inside it.")
+    check_hidden(folder)
+    with (
+        exclusive(folder / "uploads"),
+        _listen(host, port) as listener,
+        LocalPool(2, started=2) as background,
+        LocalPool(1) as opponents,
+        contextlib.closing(NoticeBoard(folder)) as board,
+    ):
+        game.load_all()
+        app = Site(folder, board, Visitors(opponents, game.spec)).app()
+        background.submit(check_sandbox).result()
+        background.submit(stewards.check_uploads, folder.resolve())
+        background.submit(stewards.play_games, folder.resolve(), workers)
+        name = f"[{host}]" if ":" in host else host
+        on_ready(f"http://{name}:{listener.getsockname()[1]}")
+        config = uvicorn.Config(
+            app, log_level="warning", timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except (OSError, UnicodeError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(
+            f"cannot listen on {host}:{port}: {reason}. Give another --host or --port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
