@@ -89,9 +89,11 @@ class AlphaBeta(Agent):
                 break
             best = values[actions[0]]
             turn.propose(actions[0])
+            is_certain = best in (0, 1) or status["guesses"] == guesses
+            if len(actions) == 1 and self.needs_clock and not is_certain:
+                break  # a forced move gets no time, and so has no value worth noting
             turn.note(depth=depth, value=round(best, 6))
-            is_forced = len(actions) == 1 and self.needs_clock
-            if best in (0, 1) or status["guesses"] == guesses or is_forced:
+            if is_certain:
                 break
         turn.note(nodes=int(status["nodes"]))
         return actions[0]

@@ -11,6 +11,8 @@ True
 import importlib
 from typing import Any
 
+from arena.home import own_packages_first
+
 __version__ = "0.1.0"
 
 # Resolved on first use, so that `arena --help` imports next to nothing.
@@ -37,4 +39,6 @@ __all__ = list(_PUBLIC)
 def __getattr__(name: str) -> Any:
     if name not in _PUBLIC:
         raise AttributeError(f"module 'arena' has no attribute '{name}'")
-    return getattr(importlib.import_module(_PUBLIC[name]), name)
+    with own_packages_first():
+        globals()[name] = getattr(importlib.import_module(_PUBLIC[name]), name)
+    return globals()[name]

@@ -44,6 +44,8 @@ AGENTS = {
     "human": "arena.play.human:Human",
 }
 ALIASES = {"go": "golite", "maxn": "expectimax"}
+GAME_PACKAGES = sorted({target.partition(".")[0] for target in GAMES.values()})
+PACKAGES = ("arena", "agents", "gamekit", *GAME_PACKAGES)
 _BUILT_IN = {"game": GAMES, "agent": AGENTS}
 
 

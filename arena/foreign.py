@@ -55,6 +55,10 @@ def _sgf_entries(file: IO[bytes]) -> Iterator[Entry]:
 
 def _line_entries(file: IO[bytes]) -> Iterator[Entry]:
     for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
+        if len(raw) == MAX_LINE:
+            raise InputError(
+                f"{file.name}, line {number}: it is over the limit of {MAX_LINE >> 20} MB."
+            )
         if line := raw.decode("utf-8-sig", "replace").strip():
             yield number, functools.partial(_read_line, line, number)
 

@@ -27,5 +27,5 @@ drawings.sudoku = drawings["sudoku-duel"] = (pen, { size, box: [boxRows, boxCols
   for (let row = 0; row <= size; row += boxRows) pen.add("path", { d: `M1 ${top + side * row}h${whole + 2}`, stroke: "var(--ink)", "stroke-width": 2 });
   for (let col = 0; col <= size; col += boxCols) pen.add("path", { d: `M${2 + side * col} ${top}v${whole}`, stroke: "var(--ink)", "stroke-width": 2 });
   state.points?.forEach((points, seat) =>
-    pen.text(`${points} points`, whole * (0.25 + seat / 2), 20, 22, { class: `seat-${seat}`, fill: "var(--seat)", "font-weight": 700 }));
+    pen.text(`${points} point${points === 1 ? "" : "s"}`, whole * (0.25 + seat / 2), 20, 22, { class: `seat-${seat}`, fill: "var(--seat)", "font-weight": 700 }));
 };

@@ -48,6 +48,7 @@ class RecordsConfig(msgspec.Struct, frozen=True, kw_only=True):
 class PoolConfig(msgspec.Struct, frozen=True, kw_only=True):
     size: Annotated[int, Meta(ge=1, le=1000)] = 8
     every: Annotated[int, Meta(ge=1, le=10**6)] = 10
+    sharpness: Annotated[float, Meta(ge=0.1, le=100)] = 3.0
 
 
 class TableConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,6 +75,11 @@ class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
     pool: PoolConfig = PoolConfig()
     table: TableConfig = TableConfig()
     evaluation: EvaluationConfig = msgspec.field(default_factory=EvaluationConfig)
+
+    @property
+    def sharpness(self) -> float:
+        """The factor on the policy's logits in the games that are learned from."""
+        return self.pool.sharpness if self.method in ("policy-gradient", "value") else 1.0
 
     @property
     def has_table(self) -> bool:

@@ -17,8 +17,11 @@ _CLIP = 0.2
 class Learner:
     """Muon moves the convolutions, which learn much faster with it; AdamW moves the rest."""
 
-    def __init__(self, network: Network, config: LearningConfig, device: torch.device) -> None:
+    def __init__(
+        self, network: Network, config: LearningConfig, device: torch.device, sharpness: float = 1.0
+    ) -> None:
         self.network, self._config, self._device = network, config, device
+        self._sharpness = sharpness
         named = dict(network.named_parameters())
         inner = [name for name in named if name.startswith(("stem", "blocks")) and "weight" in name]
         self._optimisers: dict[str, torch.optim.Optimizer] = {
@@ -46,6 +49,7 @@ class Learner:
             with torch.no_grad():
                 policy_then, value_then, _ = self._predict(player, batch)
             advantage = (batch["value"] - value_then.sigmoid())[:, 0]
+            advantage -= advantage.mean()  # the value does not know which rival it faced
             # As in PPO, no sample moves its action's probability far from where it was.
             ratio = ((policy - policy_then) * target).sum(1).exp()
             gain = torch.minimum(ratio * advantage, ratio.clamp(1 - _CLIP, 1 + _CLIP) * advantage)
@@ -70,7 +74,7 @@ class Learner:
         precision = fast_precision(self._device)
         with torch.autocast(self._device.type, precision, enabled=precision != torch.float32):
             policy, value, outcome = network(batch["planes"])
-        offered = policy.float().masked_fill(batch["policy"] == 0, -1e4)
+        offered = (self._sharpness * policy.float()).masked_fill(batch["policy"] == 0, -1e4)
         return Prediction(offered.log_softmax(1), value.float(), outcome.float())
 
     def tensors(self) -> dict[str, Tensor]:

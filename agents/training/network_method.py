@@ -48,15 +48,17 @@ class NetworkMethod(Method):
         self.network, self._config, self._actors = network, config.learning, actors
         self._device, self._threads, self._held_out = device, threads, held_out
         self._reinforces = config.method == "policy-gradient"
-        self._learner = Learner(network, config.learning, device)
-        self._window = Window(network.game, config.learning.window, device)
+        self._learner = Learner(network, config.learning, device, config.sharpness)
+        # A policy's gradient holds only for the very games that it played: no old or mirrored ones.
+        self._window = Window(
+            network.game, config.learning.window, device, mirrors=not self._reinforces
+        )
 
     def iterate(self, pace: float, positions: int) -> Iteration:
         config, started = self._config, time.monotonic()
         harvest = self._actors.play(config.positions)
         seconds, fresh = time.monotonic() - started, len(harvest.samples["policy"])
         self._window.add(harvest.samples)
-        # A policy's gradient holds only for the games of that very policy.
         newest = max(int((positions + fresh) * _WINDOW_SHARE), 2 * fresh)
         draw = functools.partial(
             self._window.draw, config.batch, fresh if self._reinforces else newest

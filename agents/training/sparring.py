@@ -51,6 +51,7 @@ class Tables(NamedTuple):
     plane_bytes: int
     width: int
     random_plies: int
+    sharpness: float
 
 
 @kernel
@@ -80,7 +81,8 @@ def answer(rules: Rules, games: Tables, player: int, outputs: Floats) -> None:
         if games.tables[number].waits_for == player:
             chosen, top = 0, -np.inf
             for i in range(rules.sensible(games.states[number], actions)):
-                drawn = outputs[number * games.width + actions[i]] + gumbel_noise(games.rng)
+                logit = outputs[number * games.width + actions[i]]
+                drawn = games.sharpness * logit + gumbel_noise(games.rng)
                 chosen, top = actions[i] if drawn > top else chosen, max(drawn, top)
             play_on(rules, games, number, chosen, 0)
 
@@ -139,6 +141,7 @@ class Sparring:
             self._evaluators[0].planes[0].size,
             game.action_count + game.seats,
             config.search.random_plies,
+            config.sharpness,
         )
         self._games.tables["plies"] = -1
         self._show, self._answer = show.bind(game.rules), answer.bind(game.rules)

@@ -9,13 +9,16 @@ from gamekit.game import Game
 
 
 class Window:
-    def __init__(self, game: Game, capacity: int, device: torch.device) -> None:
+    def __init__(
+        self, game: Game, capacity: int, device: torch.device, *, mirrors: bool = True
+    ) -> None:
         self._capacity, self._device, self._added = capacity, device, 0
         self._arrays = {
             name: torch.from_numpy(array).to(device)
             for name, array in empty_samples(game, capacity).items()
         }
-        self._symmetries = torch.from_numpy(np.ascontiguousarray(game.symmetries)).to(device)
+        symmetries = game.symmetries if mirrors else game.symmetries[:1]
+        self._symmetries = torch.from_numpy(np.ascontiguousarray(symmetries)).to(device)
 
     def __len__(self) -> int:
         return min(self._added, self._capacity)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from arena.analysis.verdicts import Analysis, Verdict
 from gamekit.game import Game
+from gamekit.records import Exit
 
 _RESULTS = {0: "loses", 0.5: "draws", 1: "wins"}
 
@@ -22,9 +23,9 @@ def describe_mistake(game: Game, verdict: Verdict, action: int) -> str:
 
 
 def summarise(
-    game: Game, analysis: Analysis, actions: list[int], scores: list[float]
+    game: Game, analysis: Analysis, actions: list[int], scores: list[float], exits: list[Exit]
 ) -> Iterator[str]:
-    """One sentence for each side that lost by a mistake, or else one for the game."""
+    """One sentence for each side that lost by a mistake, or else one for a game that was played out."""
     for verdict in analysis.verdicts:
         if verdict.ply in analysis.losing_plies:
             name, move = analysis.seats[verdict.seat], verdict.ply + 1
@@ -35,7 +36,7 @@ def summarise(
             )
             mistake = describe_mistake(game, verdict, actions[verdict.ply])
             yield f"{name} {was} move {move}: {mistake}"
-    if not analysis.losing_plies:
+    if not analysis.losing_plies and not exits:
         is_exact = analysis.verdicts and all(verdict.exact for verdict in analysis.verdicts)
         if len(set(scores)) == 1:
             yield "Nobody lost."

@@ -9,10 +9,10 @@ from pathlib import Path
 import msgspec
 
 from arena.bots.specs import HOME, Bot
+from arena.catalog import PACKAGES
 from arena.home import ONE_THREAD, ROOT
 from gamekit.errors import InputError
 
-PACKAGES = ("agents", "arena", "gamekit", "golite", "isolation", "jass", "sudoku")
 SCRATCH_BYTES = 64 << 20
 SCRATCH_FILES = 10_000
 

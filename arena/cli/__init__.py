@@ -53,6 +53,8 @@ def main() -> None:
         _fail(str(error), 2)
     except click.Abort:
         _fail("interrupted.", 130)
+    except MemoryError:
+        _fail("there is not enough memory for that. Ask for less.", 1)
     except BrokenPipeError:
         os._exit(141)  # the reader has all that it wants, as with `| head`
     except (OSError, sqlite3.Error) as error:

@@ -38,7 +38,9 @@ def analyze(
     def narrated() -> Iterator["Analysis"]:
         for record, analysis in found:
             lines = [gone.describe(record.seats) for gone in record.exits]
-            lines += summarise(load_game(record.game), analysis, record.actions, record.scores)
+            lines += summarise(
+                load_game(record.game), analysis, record.actions, record.scores, record.exits
+            )
             players = " v ".join(dict.fromkeys(record.seats))
             click.echo(printable(f"Game {record.id}, {players}. {' '.join(lines)}"))
             yield analysis

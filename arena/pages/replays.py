@@ -128,7 +128,9 @@ class Camera:
         ]
         if analysis:
             stored.verdicts, stored.losing_plies = analysis.verdicts, analysis.losing_plies
-            stored.summary = list(summarise(game, analysis, stored.actions, stored.scores))
+            stored.summary = list(
+                summarise(game, analysis, stored.actions, stored.scores, stored.exits)
+            )
             stored.remarks = {
                 verdict.ply: describe_mistake(game, verdict, stored.actions[verdict.ply])
                 for verdict in analysis.verdicts

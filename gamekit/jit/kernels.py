@@ -121,6 +121,10 @@ class StampedLocator(UserProvidedCacheLocator):
     def get_cache_path(self) -> str:
         return str(self._folder)
 
+    def get_source_stamp(self) -> int:
+        """The folder's name says what the source is; when it was saved does not matter."""
+        return 0
+
     @classmethod
     def from_function(cls, function: Callable[..., Any], path: str) -> "StampedLocator":
         return cls(function, path)

@@ -17,6 +17,7 @@ from numba.extending import (
 )
 
 from gamekit.jit import sources
+from gamekit.jit.inlining import HelperCompiler
 from gamekit.jit.memory import PointerModel, RecordType, get_field
 
 T = TypeVar("T")
@@ -32,7 +33,7 @@ JIT_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 def inline(function: Function) -> Function:
     """Make a function callable from compiled code, at no cost for the call."""
     sources.remember(function.__module__)
-    register_jitable(forceinline=True, **JIT_OPTIONS)(function)
+    register_jitable(forceinline=True, pipeline_class=HelperCompiler, **JIT_OPTIONS)(function)
     return function
 
 

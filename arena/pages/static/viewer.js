@@ -85,7 +85,7 @@ class Viewer {
     const lines = new Map();
     const extend = (classes, at) => lines.set(classes, [...(lines.get(classes) ?? []), at]);
     replay.notes.forEach(({ value }, ply) => {
-      if (typeof value === "number") extend(this.colourOf(replay.movers[ply]), point(ply + 1, replay.movers[ply], value));
+      if (typeof value === "number") extend(`${this.colourOf(replay.movers[ply])} of-${replay.movers[ply]}`, point(ply + 1, replay.movers[ply], value));
     });
     const judged = Math.max(...game.teams) < 2 ? replay.verdicts : [];
     for (const { ply, seat, played } of judged) extend("judge", point(ply + 1, seat, played));
