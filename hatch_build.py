@@ -10,5 +10,5 @@ class Packages(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         names = {path.parent.name for path in Path(self.root).glob("*/__init__.py")}
         if version != "editable":
-            places = {name: name for name in names - {"benchmarks"}} | {"configs": "arena/configs"}
-            build_data["force_include"] |= places
+            others = {name: name for name in names - {"arena", "benchmarks"}}
+            build_data["force_include"] |= others | {"configs": "arena/configs"}

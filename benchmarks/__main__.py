@@ -1,14 +1,24 @@
-"""Run the named suites, or the quick ones, and print a Markdown table."""
+"""Run the named suites, the quick ones, or `all` that time speed, and print a Markdown table."""
 
 import importlib
 import sys
 
-QUICK = ("isolation", "golite", "jass", "sudoku", "startup", "referee", "selfplay")
-SLOW = ("clocks", "workers", "scale", "strength")
+QUICK = (
+    "isolation",
+    "golite",
+    "jass",
+    "sudoku",
+    "startup",
+    "referee",
+    "selfplay",
+    "environments",
+    "pages",
+)
+SLOW = ("clocks", "workers", "scale", "breadth", "strength", "experts", "techniques")
 
 
 def main():
-    names = sys.argv[1:] or QUICK
+    names = (*QUICK, "breadth") if sys.argv[1:] == ["all"] else sys.argv[1:] or QUICK
     if unknown := set(names) - {*QUICK, *SLOW}:
         sys.exit(f"unknown suite {', '.join(unknown)}. Choose from: {', '.join(QUICK + SLOW)}.")
     print("| Work | Arena | Peer | Ratio | Target |\n|---|---|---|---|---|")

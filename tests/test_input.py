@@ -180,7 +180,7 @@ def bomb(name, files, size):
         ),
         (lambda: sparse("a.sgf", 1 << 33), "replay a.sgf", "limit of 64 MB"),
         (lambda: sparse("a.jsonl", 1 << 33), "replay a.jsonl", "limit of 4 MB"),
-        (lambda: sparse("a.txt", 1 << 33), "solve sudoku a.txt", "65,536"),
+        (lambda: Path("a.txt").write_text("1" * 10**7), "solve sudoku a.txt", "65,536"),
         (lambda: sparse("bot.py", 1 << 33), "check isolation bot.py", "200 MB"),
         (lambda: bomb("a.zip", 21, 10 << 20), "check isolation a.zip", "200 MB"),
         (lambda: bomb("a.zip", 5001, 0), "check isolation a.zip", "5,000 files"),

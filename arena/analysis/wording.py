@@ -25,7 +25,7 @@ def describe_mistake(game: Game, verdict: Verdict, action: int) -> str:
 def summarise(
     game: Game, analysis: Analysis, actions: list[int], scores: list[float], exits: list[Exit]
 ) -> Iterator[str]:
-    """One sentence for each side that lost by a mistake, or else one for a game that was played out."""
+    """A sentence for each side that lost by a mistake; else one, if the game was played out."""
     for verdict in analysis.verdicts:
         if verdict.ply in analysis.losing_plies:
             name, move = analysis.seats[verdict.seat], verdict.ply + 1

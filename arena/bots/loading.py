@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from arena.bots.formats import jass_kit, udacity_isolation, udacity_sudoku
-from arena.bots.launch import PACKAGES
 from arena.bots.recognition import CLASSES
 from arena.bots.specs import Bot
+from arena.catalog import PACKAGES
 from arena.home import ROOT
 from arena.play.seat import Forfeit
 from gamekit.game import Game

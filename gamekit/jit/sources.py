@@ -8,7 +8,6 @@ import ast
 import hashlib
 import importlib.util
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +18,7 @@ class Source(NamedTuple):
     imports: frozenset[str]
 
 
-_LIBRARY_FOLDERS = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
+_LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _sources: dict[str, Source] = {}
 
 
@@ -33,7 +32,7 @@ def remember(name: str) -> None:
         _sources[name] = Source(None, frozenset())
         return
     text = path.read_bytes()
-    imports = frozenset(_imports(ast.parse(text).body, module.__package__))
+    imports = frozenset(_imports(ast.parse(text).body, module.__package__ or name))
     _sources[name] = Source(hashlib.sha256(text).digest(), imports)
     for imported in imports:
         if imported in sys.modules and _may_be_compiled_in(imported, name):
@@ -56,7 +55,7 @@ def stamp(names: Iterable[str]) -> str | None:
     return hashlib.sha256(b"".join(filter(None, digests))).hexdigest() if all(digests) else None
 
 
-def _imports(statements: Iterable[ast.AST], package: str | None) -> Iterator[str]:
+def _imports(statements: Iterable[ast.AST], package: str) -> Iterator[str]:
     """Name what these statements import. Imports inside functions cannot reach compiled code."""
     for node in statements:
         if isinstance(node, ast.Import):
@@ -77,4 +76,4 @@ def _may_be_compiled_in(imported: str, importer: str) -> bool:
         return False
     if any(package == name.partition(".")[0] for name in (importer, *_sources)):
         return True
-    return not any(Path(path).is_relative_to(folder) for folder in _LIBRARY_FOLDERS)
+    return _LIBRARY_FOLDERS.isdisjoint(Path(path).parts)

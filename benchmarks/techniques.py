@@ -1,0 +1,35 @@
+"""What each of `expert`'s switches is worth: on against off, with the others at their defaults."""
+
+from benchmarks.matches import match
+from benchmarks.runs import tournament
+from benchmarks.timing import Row
+
+GROUPS = [
+    ("isolation:rows=9,cols=11", "territory quiescence killers history separation", 400, "5ms", {}),
+    ("isolation", "book solver symmetry", 400, "5ms", {}),
+    ("isolation:rows=8,cols=8", "mirror", 100, "5ms", {"opening_plies": 0}),
+    (
+        "golite:size=7",
+        "rave captures escapes patterns priors reuse proofs passing",
+        100,
+        "10ms",
+        {},
+    ),
+    ("golite", "net", 30, "30ms", {}),
+    ("jass", "solver patterns trumps bidding play", 600, "5ms", {}),
+    ("sudoku-duel", "passing parity", 60, "5ms", {}),
+]
+
+
+def run():
+    for game, switches, games, time, settings in GROUPS:
+        for name in switches.split():
+            yield match(
+                game, f"expert:{name}=true", f"expert:{name}=false", games, [time], **settings
+            )
+    three = "on=expert:maxn=true", "off=expert:maxn=false", "alphabeta"
+    rows = tournament("isolation:players=3", *three, games=600, time="5ms").standings.standings
+    result = ", ".join(
+        f"{row.name} {row.elo:+} ({row.elo_low:+} to {row.elo_high:+})" for row in rows
+    )
+    yield Row("`isolation:players=3`: `maxn` at 5ms, Elo in 600 games", result)
