@@ -11,7 +11,17 @@ import numpy as np
 
 from agents.budget import Budget
 from agents.memory import resident
-from gamekit.jit import Position, Positions, RecordType, RowType, inline, kernel, offset, scratch
+from gamekit.jit import (
+    Integers,
+    Position,
+    Positions,
+    RecordType,
+    RowType,
+    inline,
+    kernel,
+    offset,
+    scratch,
+)
 from gamekit.rules import Rules
 from gamekit.seats import OVER
 
@@ -70,7 +80,7 @@ class Search(NamedTuple):
     status: Annotated[Any, RecordType(STATUS)]
     states: Positions  # [ply]
     frames: Annotated[Any, RowType(FRAME)]  # [ply]
-    moves: Annotated[Any, RowType(np.int64)]  # [ply * max_legal + i]: rank << 16 | action
+    moves: Integers  # [ply * max_legal + i]: rank << 16 | action
     table: Annotated[Any, RowType(ENTRY)]
     history: Annotated[Any, RowType(np.int32)]  # [seat * action_count + action]
     table_size: int  # a power of two, or 0

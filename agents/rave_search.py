@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from gamekit.jit import (
+    Bytes,
     Position,
     RecordType,
     Rng,
@@ -71,7 +72,7 @@ def grow(
     tree: Tree,
     nodes: Nodes,
     root: Position,
-    trace: Annotated[Any, RowType(np.uint8)],
+    trace: Bytes,
     actions: int,
     count: int,
     rng: Rng,

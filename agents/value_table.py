@@ -1,14 +1,14 @@
 """A hash table of values, one for each action in each position or for each position after one."""
 
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from gamekit.errors import InputError
 from gamekit.game import Game
-from gamekit.jit import Position, RowType, duplicate, inline, mix, scratch
+from gamekit.jit import Floats, Integers, Position, duplicate, inline, mix, scratch
 from gamekit.rules import Rules
 from gamekit.tensors import load_arrays, save_arrays
 
@@ -17,8 +17,8 @@ UNSEEN = 0.5
 
 
 class Table(NamedTuple):
-    keys: Annotated[Any, RowType(np.int64)]  # 0 where free
-    values: Annotated[Any, RowType(np.float32)]  # the score that the mover can expect
+    keys: Integers  # 0 where free
+    values: Floats  # the score that the mover can expect
     size: int
     of_positions: bool
 

@@ -38,6 +38,10 @@ def check_config(config: Config) -> Check:
         entrant, *others = resolve_entrants(config, game, Path(copies))
         if others:
             raise InputError(f"{config.agents[0]} holds several bots. Check one at a time.")
+        if entrant.is_human:
+            raise InputError(
+                f"only a bot can be checked. To play: arena play {game.spec} human mcts"
+            )
         return check_bot(
             game.spec, entrant, Path(copies), hosting_for(config), config.games or GAMES
         )

@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
+from arena.analysis import verdicts
 from arena.entrants import Entrant
 from arena.settings import Settings
 from arena.stats.tally import Tally
@@ -68,6 +69,7 @@ class Store:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
         if version == 0 and write:
+            (self.folder / verdicts.FILE_NAME).unlink(missing_ok=True)  # of games that are gone
             self._db.executescript(_SCHEMA)
         elif version == 0:
             raise InputError(f"{self.folder} holds no run yet.")

@@ -1,7 +1,7 @@
 """Many games stepped in one call, for learners that bring their own loop."""
 
 import math
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import numpy.typing as npt
@@ -9,10 +9,11 @@ import numpy.typing as npt
 from gamekit.errors import IllegalActionError, InputError
 from gamekit.game import Game
 from gamekit.jit import (
+    Bytes,
+    Integers,
     Position,
     Positions,
     Rng,
-    RowType,
     clear,
     duplicate,
     inline,
@@ -26,7 +27,6 @@ from gamekit.seats import OVER
 from gamekit.state import State
 
 MAX_BYTES = 8 << 30
-Integers = Annotated[Any, RowType(np.int64)]
 
 
 class Step(NamedTuple):
@@ -46,10 +46,10 @@ class Step(NamedTuple):
 
 class StepRows(NamedTuple):
     observations: Planes
-    legal: Planes
+    legal: Bytes
     seats: Integers
     scores: Scores
-    ended: Planes
+    ended: Bytes
 
 
 class Sizes(NamedTuple):
@@ -71,7 +71,7 @@ def observation_shape(game: Game) -> tuple[int, int, int]:
 
 @inline
 def describe(
-    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Planes
+    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Bytes
 ) -> None:
     for i in range(sizes.observation):
         planes[i] = 0
@@ -89,7 +89,7 @@ def describe(
 
 @kernel
 def describe_one(
-    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Planes
+    rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Bytes
 ) -> None:
     describe(rules, state, seat, sizes, planes, legal)
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from gamekit.jit import (
+    Bytes,
     Compiled,
     Constant,
     Position,
@@ -20,7 +21,7 @@ from gamekit.seats import CHANCE, MAX_SEATS, OVER
 
 Actions = Annotated[Any, RowType(np.int16)]
 Scores = Annotated[Any, RowType(np.float64)]
-Planes = Annotated[Any, RowType(np.uint8)]
+Planes = Bytes
 ON = 16
 """The value in a plane that a network reads as 1."""
 POINT = 1 / 1024

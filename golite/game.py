@@ -12,7 +12,7 @@ from msgspec import Meta
 from gamekit.errors import InputError
 from gamekit.game import Drawing, Features, Game
 from gamekit.grid import board_symmetries, draw_board
-from gamekit.jit import Position, RowType, kernel, new_rng, scratch
+from gamekit.jit import Integers, Position, kernel, new_rng, scratch
 from gamekit.options import Options
 from gamekit.patterns import load_logits
 from gamekit.rules import POINT
@@ -48,7 +48,7 @@ class GoView:
 
 
 @kernel
-def find_owners(rules: GoRules, state: Position, owners: Annotated[Any, RowType(np.int64)]) -> int:
+def find_owners(rules: GoRules, state: Position, owners: Integers) -> int:
     """[action]: the seat for which the point counts, or -1. Return Black's lead."""
     black, white = scratch(np.int64, rules.words), scratch(np.int64, rules.words)
     lead = rules.find_areas(state, black, white)

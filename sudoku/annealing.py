@@ -5,10 +5,10 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from gamekit.jit import (
+    Bytes,
     Position,
     RecordType,
     Rng,
-    RowType,
     below,
     inline,
     kernel,
@@ -22,7 +22,6 @@ from sudoku.rules import SoloRules
 STATUS = np.dtype(
     [("clashes", "i8"), ("fewest_clashes", "i8"), ("temperature", "f8"), ("nodes", "i8")]
 )
-Bytes = Annotated[Any, RowType(np.uint8)]
 
 
 class Annealer(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 
 from gamekit.jit import (
+    Bytes,
     Position,
     Positions,
     RecordType,
@@ -25,7 +26,7 @@ class Backtracker(NamedTuple):
     status: Annotated[Any, RecordType(STATUS)]
     states: Positions  # [depth]
     choices: Annotated[Any, RowType(CHOICE)]  # [depth]; a cell of -1 is yet to be chosen
-    best: Annotated[Any, RowType(np.uint8)]  # [cell]: the fullest grid so far
+    best: Bytes  # [cell]: the fullest grid so far
     forward_checking: bool
     fewest_values: bool
     least_constraining: bool

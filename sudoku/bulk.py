@@ -4,11 +4,11 @@ import collections
 import itertools
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gamekit.jit import Rng, RowType, clear, kernel, new_rng, scratch
+from gamekit.jit import Bytes, Rng, clear, kernel, new_rng, scratch
 from sudoku import lanes
 from sudoku.files import Malformed, as_digits
 from sudoku.solver import GAVE_UP, Solver
@@ -19,7 +19,7 @@ _CELLS_IN_A_BATCH = 2048 * 81
 @kernel
 def solve_one_by_one(
     solver: Solver,
-    digits: Annotated[Any, RowType(np.uint8)],
+    digits: Bytes,
     total: int,
     limit: int,
     counts: lanes.Counts,

@@ -12,6 +12,7 @@ import numpy as np
 
 from gamekit.jit import (
     Compiled,
+    Integers,
     RecordType,
     RowType,
     inline,
@@ -51,7 +52,7 @@ WORK = np.dtype(
 )
 Work = Annotated[Any, RecordType(WORK)]
 Grids = Annotated[Any, RowType(np.dtype(("u1", (81,))))]
-Counts = Annotated[Any, RowType(np.int64)]
+Counts = Integers
 
 
 class Tables(Compiled):

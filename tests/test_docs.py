@@ -1,12 +1,18 @@
 """The manual's examples run, and its tables keep up with the code."""
 
 import re
+import shlex
+import zipfile
+from pathlib import Path
 
 import msgspec
 import pytest
-from helpers import ROOT
+from click.testing import CliRunner
+from helpers import ROOT, needs_sandbox, write
 
 from agents.training.config import TrainingConfig
+from arena import config, training
+from arena.cli import cli
 from arena.config import Config
 from arena.stats.standings import Standing
 from gamekit.records import GameRecord
@@ -14,7 +20,64 @@ from gamekit.records import GameRecord
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["bots", "tournaments"])
+@pytest.fixture
+def _shrunken(monkeypatch):
+    """Every tournament and training run, cut down to a moment."""
+    replace, as_asked = (
+        msgspec.structs.replace,
+        (config.config_from_arguments, training.read_training_config),
+    )
+
+    def tournament(*arguments):
+        asked = as_asked[0](*arguments)
+        times = ["5ms", *(time for time in asked.time if "=" in time)]
+        return replace(asked, games=20 if asked.games == 1000 else 2, time=times, workers=1)
+
+    def run(*arguments, **options):
+        asked = as_asked[1](*arguments, **options)
+        learning, evaluation = (
+            replace(asked.learning, positions=64),
+            replace(asked.evaluation, games=2),
+        )
+        return replace(asked, minutes=1e-9, learning=learning, evaluation=evaluation)
+
+    monkeypatch.setattr(config, "config_from_arguments", tournament)
+    monkeypatch.setattr(training, "read_training_config", run)
+
+
+def commands_in(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+    lines = (shlex.split(line, comments=True) for block in blocks for line in block.splitlines())
+    return [words for words in lines if words[:1] == ["arena"]]
+
+
+@needs_sandbox
+@pytest.mark.usefixtures("_shrunken")
+@pytest.mark.parametrize("page", [*filter(commands_in, PAGES)], ids=lambda page: page.name)
+def test_commands_run(page):
+    source = "def choose(turn):\n    return turn.legal[0]\n"
+    for name in ("new.py", "old.py", "submissions/a.py", "submissions/b.py"):
+        write(name, source)
+    with zipfile.ZipFile("team1.zip", "w") as archive:
+        archive.writestr("bot.py", source)
+    for words in commands_in(page):
+        # What needs a server or another program is run by other tests, and only read here.
+        if re.search("serve|http:|tcp:|gtp:", " ".join(words)):
+            cli.commands[words[1]].make_context(words[1], words[2:])
+            continue
+        piped = b""
+        for command in " ".join(words).split(" | "):
+            arguments, _, target = command.partition(" > ")
+            done = CliRunner().invoke(
+                cli, arguments.split()[1:], input=piped, catch_exceptions=False
+            )
+            assert done.exit_code == 0, (command, done.output)
+            piped = done.stdout_bytes
+            if target:
+                Path(target).write_bytes(piped)
+
+
+@pytest.mark.parametrize("page", ["bots", "tournaments", "experts", "methods"])
 def test_python_examples_run(page, capsys):
     for code in re.findall(
         r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL
@@ -27,9 +90,10 @@ def test_python_examples_run(page, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]*)(?:#([^)]*))?\)", page.read_text())
     for name, heading in targets:
-        text = (page.parent / name if name else page).read_text()
+        text = (page.parent / name if name else page).read_text(errors="replace")
         headings = [
-            title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)
+            title.lower().replace(" ", "-").replace("`", "")
+            for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)
         ]
         assert not heading or heading in headings, (name, heading)
 

@@ -13,6 +13,8 @@ from agents.neural.inference import Evaluator
 from gamekit.game import Game
 from gamekit.jit import (
     RNG,
+    Floats,
+    Integers,
     Position,
     Positions,
     RowType,
@@ -62,7 +64,6 @@ LEAF = np.dtype(
     ],
     align=True,
 )
-Floats = Annotated[Any, RowType(np.float32)]
 
 
 class Forest(NamedTuple):
@@ -73,7 +74,7 @@ class Forest(NamedTuple):
     leaves: Annotated[Any, RowType(LEAF)]  # [slot]
     planes: Planes  # [slot * plane_bytes + i]
     outputs: Floats  # [slot * width + i]
-    cache_keys: Annotated[Any, RowType(np.int64)]
+    cache_keys: Integers
     cache: Floats  # [entry * width + i]
     cache_size: int
     plane_bytes: int

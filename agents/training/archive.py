@@ -3,20 +3,28 @@
 import hashlib
 from array import array
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.training.samples import CERTAIN, UNKNOWN, Samples, empty_samples
 from gamekit.errors import InputError
 from gamekit.game import Game
-from gamekit.jit import Position, Positions, RowType, duplicate, inline, kernel, offset, scratch
+from gamekit.jit import (
+    Bytes,
+    Floats,
+    Integers,
+    Position,
+    Positions,
+    duplicate,
+    inline,
+    kernel,
+    offset,
+    scratch,
+)
 from gamekit.records import FAULTS, GameRecord
 from gamekit.rules import Actions, Planes, Rules
 from gamekit.seats import OVER
-
-Floats = Annotated[Any, RowType(np.float32)]
-Integers = Annotated[Any, RowType(np.int64)]
 
 
 class Archive(NamedTuple):
@@ -24,7 +32,7 @@ class Archive(NamedTuple):
     start_of: Integers  # [game]
     first_ply: Integers  # [game], and one more for the end of the last
     actions: Actions  # [ply]
-    is_lesson: Planes  # [ply]: whether to learn from it
+    is_lesson: Bytes  # [ply]: whether to learn from it
     scores: Floats  # [game * seats + seat]; NaN if unknown
 
 

@@ -7,12 +7,14 @@ from typing import Annotated, Any
 import numpy as np
 
 from agents.patterns import pattern_rules
-from agents.training.archive import Archive, Floats, Integers, endless_batches
+from agents.training.archive import Archive, endless_batches
 from agents.training.config import TrainingConfig
 from agents.training.method import Iteration, Losses, Method
 from agents.training.samples import Samples
 from gamekit.game import Game
 from gamekit.jit import (
+    Floats,
+    Integers,
     Position,
     RecordType,
     Rng,

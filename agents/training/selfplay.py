@@ -6,7 +6,6 @@ import numpy as np
 
 from agents.neural.forest import (
     NEEDS_NETWORK,
-    Floats,
     Forest,
     absorb,
     descend,
@@ -17,6 +16,8 @@ from agents.neural.forest import (
 from agents.training import roots
 from agents.training.samples import CERTAIN
 from gamekit.jit import (
+    Floats,
+    Integers,
     Position,
     Positions,
     RecordType,
@@ -41,7 +42,7 @@ class Tables(NamedTuple):
 
     starts: Positions  # [game]
     states: Positions  # [game] the true state, which no search sees
-    plies: Annotated[Any, RowType(np.int64)]  # [game]; -1 before the first game
+    plies: Integers  # [game]; -1 before the first game
     noise: Floats  # [game * max_legal + child]
     actions: Actions  # [game * max_plies + ply]
     policies: Actions  # [(game * max_plies + ply) * action_count + action]

@@ -12,10 +12,12 @@ from agents.neural.files import load_network, save_network
 from agents.neural.inference import Evaluator
 from agents.neural.network import Network
 from agents.training.actors import Harvest, torch_threads
-from agents.training.archive import ArchiveWriter, Floats, samples_of
+from agents.training.archive import ArchiveWriter, samples_of
 from agents.training.config import TrainingConfig
 from agents.training.roots import gumbel_noise
 from gamekit.jit import (
+    Bytes,
+    Floats,
     Positions,
     Rng,
     RowType,
@@ -44,7 +46,7 @@ class Tables(NamedTuple):
     starts: Positions
     states: Positions
     actions: Actions  # [table * max_plies + ply]
-    players: Planes  # likewise: `LEARNER`, `RIVAL` or `NOBODY`
+    players: Bytes  # likewise: `LEARNER`, `RIVAL` or `NOBODY`
     rng: Rng
     size: int
     max_plies: int

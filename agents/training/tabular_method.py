@@ -25,11 +25,11 @@ from agents.value_table import (
 from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.jit import (
+    Integers,
     Position,
     Positions,
     RecordType,
     Rng,
-    RowType,
     below,
     duplicate,
     kernel,
@@ -60,7 +60,7 @@ def survey(
     rules: Rules,
     table: Table,
     states: Positions,
-    tried: Annotated[Any, RowType(np.int64)],
+    tried: Integers,
     most: int,
 ) -> int:
     """Enter all that can follow `states[0]` in the table. Count it, to just past `most`."""

@@ -12,9 +12,9 @@ from arena.analysis.verdicts import Analysis, Verdict
 from arena.analysis.wording import describe_mistake, summarise
 from arena.play.referee import replay
 from gamekit.game import Game
-from gamekit.jit import Position, RowType, kernel
+from gamekit.jit import Bytes, Position, RowType, kernel
 from gamekit.records import Exit, GameRecord
-from gamekit.rules import Actions, Planes, Rules
+from gamekit.rules import Actions, Rules
 from gamekit.state import State
 
 Words = Annotated[Any, RowType(np.int32)]
@@ -53,12 +53,12 @@ class Replay(msgspec.Struct, kw_only=True):
 def film(
     rules: Rules,
     state: Position,
-    raw: Planes,
+    raw: Bytes,
     actions: Actions,
     plies: int,
     exits: Words,
     places: Words,
-    shown: Planes,
+    shown: Bytes,
     count: int,
     out: Words,
 ) -> int:

@@ -15,7 +15,7 @@ from arena.tournament import Progress
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
 
-_SECONDS_BETWEEN_LOOKS, _SECONDS_AFTER_AN_ERROR = 0.25, 3
+_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_LOOKS_IN_PLAY, _SECONDS_AFTER_AN_ERROR = 0.25, 2, 3
 
 
 def check_uploads(folder: Path) -> None:
@@ -54,7 +54,7 @@ class _Lookout(Progress):
         self.field = _field(folder)
 
     def finished(self, record: GameRecord) -> None:
-        if time.monotonic() > self._looked + _SECONDS_AFTER_AN_ERROR:
+        if time.monotonic() > self._looked + _SECONDS_BETWEEN_LOOKS_IN_PLAY:
             self._looked = time.monotonic()
             if _field(self._folder) != self.field:
                 raise _FieldChangedError

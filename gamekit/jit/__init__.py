@@ -1,7 +1,7 @@
 """The tools with which rules and searches are compiled. `docs/architecture.md` is their guide."""
 
 from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount, shifted_right
-from gamekit.jit.kernels import Kernel, Position, Positions, kernel
+from gamekit.jit.kernels import Bytes, Floats, Integers, Kernel, Position, Positions, kernel
 from gamekit.jit.memory import (
     RecordType,
     RowType,
@@ -16,8 +16,11 @@ from gamekit.jit.rng import RNG, Rng, below, new_rng, rng_from, uniform
 
 __all__ = [
     "RNG",
+    "Bytes",
     "Compiled",
     "Constant",
+    "Floats",
+    "Integers",
     "Kernel",
     "Position",
     "Positions",

@@ -32,6 +32,9 @@ Position = Annotated[Any, RecordType]
 """One state record of the game that a kernel is bound to."""
 Positions = Annotated[Any, RowType]
 """A row of such records."""
+Bytes = Annotated[Any, RowType(np.uint8)]
+Floats = Annotated[Any, RowType(np.float32)]
+Integers = Annotated[Any, RowType(np.int64)]
 
 READ_ONLY = "ARENA_CACHE_READ_ONLY"
 """With this variable set, as in the sandbox, what is not in the cache is compiled and not kept."""

@@ -74,11 +74,10 @@ def test_each_stage_builds_on_the_last():
     assert accuracy > 0.6  # greedy breaks its ties at random, and a guess hits four times in ten
     imitator = share_of_winning_moves("alphazero:net=imitator,simulations=0")
     pool = "pool = {size = 3, every = 4, sharpness = 1}"
-    train(
-        "improved", 30, SMALL, "policy-gradient", f'start = "imitator"\n{pool}\n{learning % 0.003}'
-    )
+    gradient = "learning = {positions = 1024, learning_rate = 0.01, temperature = 0.03, value_weight = 0.2, outcome_weight = 0}"
+    train("improved", 30, SMALL, "policy-gradient", f'start = "imitator"\n{pool}\n{gradient}')
     improved = share_of_winning_moves("alphazero:net=improved,simulations=0")
-    assert improved > imitator + 0.05
+    assert improved > imitator + 0.1
     assert [path.stem for path in sorted(Path("improved/pool").iterdir())] == [
         "000000",
         "000006",

@@ -3,6 +3,8 @@
 
 const drawings = {};
 const byId = (id) => document.getElementById(id);
+const percent = (share) => `${Math.round(100 * share)}%`;
+const figure = (number) => String(+number.toFixed(2));
 
 // Children that are strings become text, never markup.
 function fill(node, attributes, children) {

@@ -12,9 +12,9 @@ unpack("data").then(({ game, samples }) => {
       left.text(Math.round(100 * share), box.x + box.width / 2, box.y + box.height / 2, box.width * 0.5, { class: "percent" });
     }
     saliency.forEach((sway, cell) => right.mark(right.cells.get(cell), { class: "heat", opacity: 0.85 * sway }));
-    const favourites = ranked.slice(0, 3).map(([action, share]) => `${game.actions[action]} ${Math.round(100 * share)}%`);
+    const favourites = ranked.slice(0, 3).map(([action, share]) => `${game.actions[action]} ${percent(share)}`);
     byId("samples").append(html("section", {},
-      html("h2", {}, `Move ${ply + 1}`, html("small", {}, `${game.seats[seat]} expects to score ${Math.round(100 * value)}%`)),
+      html("h2", {}, `Move ${ply + 1}`, html("small", {}, `${game.seats[seat]} expects to score ${percent(value)}`)),
       html("div", { class: "pair" }, ...boards),
       html("p", { class: "muted" }, favourites.join(" · "))));
   }

@@ -1,8 +1,5 @@
 // Stepping through one game.
 
-const percent = (share) => `${Math.round(100 * share)}%`;
-const figure = (number) => String(+number.toFixed(2));
-
 class Viewer {
   constructor() {
     const steps = {
