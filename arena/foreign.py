@@ -1,6 +1,7 @@
 """Games in files: SGF, jass-kit logs, trump choices in CSV, and Arena's own exports."""
 
 import functools
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -54,23 +55,24 @@ def _sgf_entries(file: IO[bytes]) -> Iterator[Entry]:
 
 
 def _line_entries(file: IO[bytes]) -> Iterator[Entry]:
-    for number, raw in enumerate(iter(lambda: file.readline(MAX_LINE), b""), 1):
-        if len(raw) == MAX_LINE:
-            raise InputError(
-                f"{file.name}, line {number}: it is over the limit of {MAX_LINE >> 20} MB."
-            )
-        if line := raw.decode("utf-8-sig", "replace").strip():
-            yield number, functools.partial(_read_line, line, number)
-
-
-def _read_line(line: str, number: int) -> GameRecord | None:
     from jass import kit_format, trump_choices  # noqa: PLC0415
 
     jass: Any = load_game("jass")
-    if not line.startswith("{"):
-        return trump_choices.read_row(jass, line, number)
-    if '"actions"' not in line:
-        return kit_format.read_log_line(jass, line, number)
+    table, text = trump_choices.TrumpTable(jass), io.TextIOWrapper(file, "utf-8-sig", "replace")
+    for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise InputError(
+                f"{file.name}, line {number}: it is over the limit of {MAX_LINE >> 20} MB."
+            )
+        if not line.lstrip().startswith("{"):
+            yield number, functools.partial(table.read_row, line.rstrip(), number)
+        elif '"actions"' in line:
+            yield number, functools.partial(_read_export, line)
+        else:
+            yield number, functools.partial(kit_format.read_log_line, jass, line, number)
+
+
+def _read_export(line: str) -> GameRecord:
     try:
         record = msgspec.json.decode(line, type=GameRecord)
         *_, end = replay(record)

@@ -1,11 +1,11 @@
 """Tables of trump choices: 36 bits for the hand, "may push", perhaps a player, and the call."""
 
-import re
+import csv
 from typing import TYPE_CHECKING
 
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
-from jass.cards import CARDS, HAND, MODE_NAMES, MODES, PUSH, SEAT_NAMES, next_seat
+from jass.cards import CARD_NAMES, CARDS, HAND, MODE_NAMES, MODES, PUSH, SEAT_NAMES, next_seat
 from jass.kit_format import KIT_PUSH
 
 if TYPE_CHECKING:
@@ -17,18 +17,57 @@ _CALLS = {
     **dict.fromkeys((str(MODES), str(KIT_PUSH), "push"), PUSH),
 }
 _DEALER = 0
+_NAMES = [name.lower() for name in CARD_NAMES]
+_ALIASES = {"forehand": "fh", "action": "trump"}
 
 
-def read_row(game: "Jass", line: str, number: int) -> GameRecord | None:
-    """A deal that ends after the call, with the other hands made up. None for a heading."""
-    cells = re.findall(r"""[^\s,;|"']+""", line.lower().partition("#")[0])
-    if not any(cell in ("0", "1") for cell in cells):
-        return None
-    if len(cells) not in (CARDS + 2, CARDS + 3):
-        raise InputError(f"a trump choice has {CARDS + 2} or {CARDS + 3} cells, not {len(cells)}.")
+class TrumpTable:
+    """A header that names the cards, `FH` and `trump` says where they are, or else their order."""
+
+    def __init__(self, game: "Jass") -> None:
+        self._game, self._columns = game, list[int]()
+
+    def read_row(self, line: str, number: int) -> GameRecord | None:
+        """None for a title or a header."""
+        try:
+            [row] = csv.reader(
+                [line], delimiter=max(",;\t| ", key=line.count), skipinitialspace=True
+            )
+        except csv.Error as error:
+            raise InputError(f"not a row of a table: {error}.") from None
+        cells = [_plain(cell) for cell in row]
+        if sum(cell.isdigit() for cell in cells) <= sum(map(bool, cells)) / 2:
+            names, wanted = [_ALIASES.get(cell, cell) for cell in cells], [*_NAMES, "fh", "trump"]
+            if set(names) >= set(wanted):
+                self._columns = [names.index(name) for name in wanted]
+            return None
+        if self._columns:
+            cells += [""] * max(self._columns)
+            return _deal(self._game, [cells[column] for column in self._columns], number)
+        while not cells[-1]:
+            cells.pop()
+        if len(cells) not in (CARDS + 2, CARDS + 3):
+            raise InputError(
+                f"a trump choice has {CARDS + 2} or {CARDS + 3} cells, not {len(cells)}."
+            )
+        return _deal(self._game, cells, number)
+
+
+def _plain(cell: str) -> str:
+    """In lower case, and a whole number without a point or an exponent."""
+    try:
+        return f"{float(cell):g}"
+    except ValueError:
+        return cell.strip().lower()
+
+
+def _deal(game: "Jass", cells: list[str], number: int) -> GameRecord:
+    """It ends after the call, and the other hands are made up."""
     *bits, may_push = cells[: CARDS + 1]
-    if {*bits, may_push} - {"0", "1"} or bits.count("1") != HAND:
-        raise InputError(f"the first {CARDS + 1} cells must be 0 or 1, and mark nine cards.")
+    for cell in {*bits, may_push} - {"0", "1"}:
+        raise InputError(f'a card or FH cannot be "{cell[:20]}". It takes 0 or 1.')
+    if bits.count("1") != HAND:
+        raise InputError(f"the row marks {bits.count('1')} cards, not nine.")
     if cells[-1] not in _CALLS:
         raise InputError(f'the call cannot be "{cells[-1][:20]}". It takes 0 to 5, or 10 to push.')
     cards = sorted(range(CARDS), key=lambda card: bits[card] == "0")

@@ -66,10 +66,10 @@ def test_commands_run(page):
             cli.commands[words[1]].make_context(words[1], words[2:])
             continue
         piped = b""
-        for command in " ".join(words).split(" | "):
-            arguments, _, target = command.partition(" > ")
+        for command in shlex.join(words).split(" '|' "):
+            arguments, _, target = command.partition(" '>' ")
             done = CliRunner().invoke(
-                cli, arguments.split()[1:], input=piped, catch_exceptions=False
+                cli, shlex.split(arguments)[1:], input=piped, catch_exceptions=False
             )
             assert done.exit_code == 0, (command, done.output)
             piped = done.stdout_bytes

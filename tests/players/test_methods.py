@@ -186,6 +186,18 @@ def test_a_trump_choice_reads_the_same_however_it_is_saved(separator):
     assert [report.split(":")[0] for report in damage] == ["a.csv, line 5", "a.csv, line 6"]
 
 
+def test_a_header_says_where_the_columns_of_a_trump_table_are():
+    names = arena.load_game("jass").action_names[35::-1]
+    write(
+        "a.csv",
+        f",trump,FH,{','.join(names)}\n0,5.0,1.0,{'1.0,' * 9}{'0.0,' * 27}\n1,5,1,#DIV/0!,{'1,' * 8}{'0,' * 27}",
+    )
+    damage = []
+    [record] = arena.read_records("a.csv", damage.append)
+    assert (record.start["hands"][3], record.actions) == ([*range(27, 36)], [41])
+    assert damage == ['a.csv, line 3: a card or FH cannot be "#div/0!". It takes 0 or 1.']
+
+
 def test_real_records_are_read_whole():
     said = []
     files = [str(outside_data(f"jass/swisslos_{name}")) for name in ("trump.csv", "deals.jsonl")]
