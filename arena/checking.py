@@ -1,5 +1,6 @@
 """Trying a bot in a few games against `random`, before it is entered anywhere."""
 
+import contextlib
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from arena.entrants import Entrant, resolve_entrants
 from arena.play.fixture import Fixture
 from arena.play.starts import draw_starts
 from arena.play.tables import seatings
-from arena.play.venue import open_venue
+from arena.play.venue import Venue, open_venue
 from arena.seeds import derive, fresh_seed
 from arena.stats.tally import Totals, totals_of
 from arena.tournament import hosting_for, hosting_in
@@ -48,14 +49,20 @@ def check_config(config: Config) -> Check:
 
 
 def check_bot(
-    spec: str, entrant: Entrant, copies: Path, hosting: Hosting, games: int = GAMES
+    spec: str,
+    entrant: Entrant,
+    copies: Path,
+    hosting: Hosting,
+    games: int = GAMES,
+    shared: Venue | None = None,
 ) -> Check:
+    """A `shared` venue spares each of many checks the start of its workers."""
     game, seed = load_game(spec), fresh_seed()
     game.load_all()
     teams, hosting = max(game.teams) + 1, hosting_in(copies, hosting, [entrant])
     field = [entrant, *[Entrant(name="random", spec="random")] * (teams - 1)]
     starts, check = draw_starts(game, seed, game.opening_plies, []), Check(entrant, Totals(), [])
-    with open_venue(None, None) as venue:
+    with contextlib.nullcontext(shared) if shared else open_venue(None, None) as venue:
         venue.check(field, hosting)
         pending = []
         for number in range(games):

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_LABEL = 200
 _LABELLED = re.compile(r"([^:/\\=]+)=(.+)", re.DOTALL)
+_NET_PATTERN = re.compile(r"(?<=net=)[^,]*\*[^,]*")
 
 
 class Entrant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -90,7 +91,13 @@ def parse_times(times: str | list[str]) -> dict[str, Clock]:
 
 
 def _expand(text: str, config: Config) -> list[str]:
-    """A folder of submissions, or a pattern such as `bots/*.zip`, stands for each of them."""
+    """A folder of submissions, or a pattern such as `bots/*.zip`, stands for each of them.
+
+    So does a pattern of networks, as in `alphazero:net=run/nets/*`.
+    """
+    if _is_built_in(text) and (pattern := _NET_PATTERN.search(text)):
+        nets = sorted(glob.glob(os.path.expanduser(pattern[0]), root_dir=config.folder))
+        return [f"{Path(net).stem}={text.replace(pattern[0], net)}" for net in nets] or [text]
     if _is_built_in(text) or ":" in text[2:]:
         return [text]
     if os.path.exists(config.path(text)):

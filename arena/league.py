@@ -20,7 +20,7 @@ from arena.entrants import Entrant, parse_times, resolve, with_clock
 from arena.play.formats import limited
 from arena.play.starts import draw_starts
 from arena.play.tables import Table, TableRunner
-from arena.play.venue import open_venue
+from arena.play.venue import Venue, open_venue
 from arena.seeds import derive
 from arena.settings import Settings, resolve_settings
 from arena.stats.standings import Standings, compute_standings
@@ -100,7 +100,11 @@ def set_deadline(folder: Path, text: str) -> Terms:
 
 
 def submit(
-    folder: Path, spec: str, name: str | None = None, received: datetime.datetime | None = None
+    folder: Path,
+    spec: str,
+    name: str | None = None,
+    received: datetime.datetime | None = None,
+    venue: Venue | None = None,
 ) -> tuple[Submission, Check | None]:
     """Check a bot and store a numbered copy. An unchanged one keeps its number, unchecked."""
     now = received or datetime.datetime.now().astimezone()
@@ -117,7 +121,7 @@ def submit(
         for earlier in store.submissions():
             if earlier.entrant.active and _identity(earlier.entrant) == _identity(entrant):
                 return earlier, None
-        check = check_bot(game.spec, entrant, Path(copies), terms.hosting)
+        check = check_bot(game.spec, entrant, Path(copies), terms.hosting, shared=venue)
         if not check.passed:
             raise RejectedError(name, check)
         return _enter(store, entrant, Path(copies, entrant.home), now), check

@@ -15,7 +15,7 @@ GROUPS = [
         "10ms",
         {},
     ),
-    ("golite", "net", 30, "30ms", {}),
+    ("golite", "net", 20, "30ms", {}),
     ("jass", "solver patterns trumps bidding play", 600, "5ms", {}),
     ("sudoku-duel", "passing parity", 60, "5ms", {}),
 ]

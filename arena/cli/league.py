@@ -164,20 +164,21 @@ def _submit_here(bots: tuple[str, ...], folder: Path, name: str | None) -> bool:
     from arena.bots.specs import bots_in
     from arena.checking import describe_check
     from arena.league import RejectedError, describe_entry, submit
+    from arena.play.venue import open_venue
 
     specs = [spec for bot in bots for spec in [*map(str, bots_in(Path(bot)))] or [bot]]
     if name and len(specs) > 1:
         raise InputError("--name fits one bot, but there are several.")
     has_failed = False
-    for spec in specs:
-        try:
-            with compile_notices():
-                click.echo(printable(describe_entry(*submit(folder, spec, name))))
-        except InputError as error:
-            if isinstance(error, RejectedError):
-                click.echo(printable(describe_check(error.check)))
-            elif len(specs) == 1:
-                raise
-            click.echo(printable(f"Error: {error}"), err=True)
-            has_failed = True
+    with open_venue(None, None) as venue, compile_notices():
+        for spec in specs:
+            try:
+                click.echo(printable(describe_entry(*submit(folder, spec, name, venue=venue))))
+            except InputError as error:
+                if isinstance(error, RejectedError):
+                    click.echo(printable(describe_check(error.check)))
+                elif len(specs) == 1:
+                    raise
+                click.echo(printable(f"Error: {error}"), err=True)
+                has_failed = True
     return has_failed

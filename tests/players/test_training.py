@@ -193,7 +193,9 @@ def test_the_command_survives_a_kill_and_leaves_metrics_curves_and_a_player():
         json.loads(Path("run/metrics.jsonl").read_text().splitlines()[-1])["strength"]["random"] > 0
     )
     assert Path("run/curves.png").read_bytes().startswith(b"\x89PNG")
-    play("match", TINY, "alphazero:net=run", "random", time="20ms")
+    play("match", TINY, "alphazero:net=run/nets/*", "random", time="20ms")
+    [checkpoint] = Path("run/nets").iterdir()
+    assert records("match")[0].seats == [checkpoint.stem, "random"]
     assert [record.ending for record in records("match")] == ["rules", "rules"]
 
 
