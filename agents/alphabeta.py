@@ -73,14 +73,14 @@ class AlphaBeta(Agent):
         worlds = [turn.observed for _ in range(count)]
         for world in worlds:
             self._sample(world, rng_from(turn.rng))
-        actions = self._candidates(worlds[0])
+        actions, deepest = self.plan_search(turn, worlds[0])
         turn.rng.shuffle(actions)
         if self.options.symmetry:
             actions = without_mirror_images(turn, actions)
         status = self._search.status
         self._search.restart(turn.seat)
         turn.note(depth=0)
-        for depth in range(1, (self.options.depth or MAX_DEPTH) + 1):
+        for depth in range(1, deepest + 1):
             guesses = status["guesses"]
             values = self._values(worlds, actions, depth, budget)
             # The sort is stable: when every action loses, the one that held out longest is first.
@@ -97,6 +97,10 @@ class AlphaBeta(Agent):
                 break
         turn.note(nodes=int(status["nodes"]))
         return actions[0]
+
+    def plan_search(self, turn: Turn, world: bytearray) -> tuple[list[int], int]:
+        """The actions to choose among, and how deep to look at most."""
+        return self._candidates(world), self.options.depth or MAX_DEPTH
 
     def _values(
         self, worlds: list[bytearray], actions: list[int], depth: int, budget: Budget

@@ -68,6 +68,6 @@ class DuelKnowledge(DuelFeatures):
         lead = state.points[state.mover] - state.points[1 - state.mover] + harvest
         if self.parity:
             moves_last = 2 * ((state.empty + passes) & 1) - 1
-            lead += moves_last * (_LAST_MOVE_POINTS if passes == 0 else 1 / passes)
+            lead += moves_last * _LAST_MOVE_POINTS / (1 + passes)
         lead = lead if seat == state.mover else -lead
         return 0.5 + lead / (abs(lead) + self.size) / 2

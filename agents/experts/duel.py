@@ -1,13 +1,44 @@
-"""The duel's expert: alpha-beta that knows which digits are passes, and who will move last."""
+"""The duel's expert: of the moves that win the fight for the last one, alpha-beta's favourite."""
 
-from agents.agent import Agent
+from array import array
+
+import numpy as np
+
 from agents.alphabeta import AlphaBeta, AlphaBetaOptions
 from agents.experts.options import ExpertOptions
+from agents.memory import resident
+from gamekit.turn import Turn
 from sudoku.game import SudokuDuel
+from sudoku.passes import MAX_PASSES, winning_actions
 
 DEFAULTS = {"passing": True, "parity": True}
+# With so few cells empty, the search sees the end and needs no advice.
+_SOLVED_CELLS = 10
+# With this many for each digit, nothing is at stake yet, and a shallow look will do.
+_IDLE_CELLS_PER_DIGIT = 4.5
+_SECONDS_FOR_A_SET_OF_PASSES = 2e-7  # four times what it takes
 
 
-def player(game: SudokuDuel, options: ExpertOptions) -> Agent:
-    rules = game.informed(**options.over(DEFAULTS, game))
-    return AlphaBeta(game, AlphaBetaOptions(nodes=options.nodes, killers=True), rules)
+class DuelExpert(AlphaBeta):
+    def __init__(self, game: SudokuDuel, options: ExpertOptions) -> None:
+        on = options.over(DEFAULTS, game)
+        rules = game.informed(**on)
+        super().__init__(game, AlphaBetaOptions(nodes=options.nodes, killers=True), rules)
+        self._fights, self._idle_cells = all(on.values()), _IDLE_CELLS_PER_DIGIT * game.size
+        self._winning_actions, self._wins = (
+            winning_actions.bind(rules),
+            resident(1 << MAX_PASSES, np.dtype(np.uint8)),
+        )
+
+    def plan_search(self, turn: Turn, world: bytearray) -> tuple[list[int], int]:
+        actions, depth = super().plan_search(turn, world)
+        empty = self.game.record(world).empty
+        if self._fights and empty > _SOLVED_CELLS:
+            sets = min(max(turn.time_left(), 0) / _SECONDS_FOR_A_SET_OF_PASSES, len(self._wins))
+            out = array("h", turn.legal)
+            count = self._winning_actions(world, int(sets).bit_length() - 1, self._wins, out)
+            actions = out[:count].tolist() or actions
+        return actions, 2 if empty > self._idle_cells else depth
+
+
+player = DuelExpert

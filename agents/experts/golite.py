@@ -11,12 +11,12 @@ from golite.game import Go
 DEFAULTS = {
     "net": True,
     "rave": True,
-    "captures": True,
+    "captures": False,
     "escapes": True,
     "patterns": True,
     "priors": True,
-    "reuse": True,
-    "proofs": True,
+    "reuse": False,
+    "proofs": False,
     "passing": True,
     "threads": 1,
 }

@@ -11,7 +11,7 @@ from isolation.game import Isolation
 DEFAULTS = {
     "book": True,
     "solver": True,
-    "symmetry": True,
+    "symmetry": False,
     "mirror": True,
     "separation": False,
     "territory": True,

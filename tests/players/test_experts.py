@@ -1,6 +1,9 @@
 """The experts, and the agents that they are made of."""
 
+import functools
+import itertools
 import random
+from array import array
 from collections import Counter
 
 import numpy as np
@@ -9,7 +12,9 @@ from helpers import DATA, after, ask, json_lines, play, random_position
 
 import arena
 from agents.determinized import CHAIN, Worlds, next_world
+from gamekit.calls import Calls
 from gamekit.jit import new_rng
+from sudoku.passes import winning_actions
 
 HARD = "8..........36......7..9.2...5...7.......457.....1...3...1....68..85...1..9....4.."
 SOLUTION = "812753649943682175675491283154237896369845721287169534521974368438526917796318452"
@@ -144,7 +149,7 @@ def test_rave_keeps_its_tree_for_the_same_game_alone():
 
 
 @pytest.mark.parametrize(
-    "options", ["", "threads=2", "rave=false,priors=false,captures=false,patterns=false"]
+    "options", ["", "threads=2", "rave=false,priors=false,patterns=false,proofs=true,reuse=true"]
 )
 def test_the_go_expert_passes_to_win_and_plays_on_when_a_pass_would_lose(options):
     stones = {"black": [f"C{row}" for row in range(1, 6)], "white": ["A1"], "first": 1}
@@ -221,3 +226,42 @@ def test_the_duels_expert_passes_to_get_the_last_move():
         assert arena.solve(state).scores[seat] == best.scores[seat]
         passes[(state.view(0).board == before).all()] += best.scores[seat] == 1
     assert passes[True] > 0
+
+
+def test_the_fight_for_the_last_move_is_won_as_brute_force_wins_it():
+    @functools.cache
+    def mover_moves_last(passes, digits):
+        """Over every order of the passes and the digits, points aside."""
+        if not passes:
+            return len(digits) % 2 == 1
+        after_pass = (mover_moves_last(passes - {one}, digits) for one in passes)
+        after_digit = (
+            mover_moves_last(passes - clashes, digits - {(action, clashes)})
+            for action, clashes in digits
+        )
+        return not all(itertools.chain(after_pass, after_digit))
+
+    game, checked = arena.load_game("sudoku-duel:box=2x3"), 0
+    rules = game.informed()
+    for seed in range(150):
+        state = game.start(seed)
+        while (state.view(0).board == 0).sum() > 13:
+            state.play(random.Random(seed).choice(state.legal_actions()))
+        if game.solver.solve(state.view(0).board, 2)[0] > 1:
+            continue
+        legal, children = set(state.legal_actions()), {}
+        for action in legal:
+            children[action] = state.copy()
+            children[action].play(action)
+        passes = frozenset(
+            a for a, child in children.items() if (child.view(0).board == 0).sum() == 13
+        )
+        digits = frozenset((a, passes - set(children[a].legal_actions())) for a in legal - passes)
+        if 0 < len(passes) <= 3:
+            Calls(rules).sample(state.data, new_rng(0))
+            out = array("h", legal)
+            assert bool(
+                winning_actions.bind(rules)(state.data, 18, bytearray(8), out)
+            ) == mover_moves_last(passes, digits)
+            checked += 1
+    assert checked > 10
