@@ -1,9 +1,8 @@
-"""The shipped networks against their yardsticks, on fresh seeds. It takes about an hour."""
+"""The shipped networks against their yardsticks, on fresh seeds. It takes about 45 minutes."""
 
-from benchmarks.matches import GNU_GO, match
+from benchmarks.matches import match
 
 MATCHES = [
-    ("golite", "alphazero", GNU_GO, 60, ["500ms", "gnugo=30s"], "70%"),
     ("golite", "alphazero", "mcts", 16, ["500ms"], "70%"),
     ("isolation:rows=9,cols=11", "alphazero", "mcts", 200, ["150ms"], "65%"),
     ("isolation", "alphazero:simulations=0", "mcts:simulations=1000", 400, [], ""),

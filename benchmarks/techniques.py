@@ -1,4 +1,4 @@
-"""What each of `expert`'s switches is worth: on against off, with the others at their defaults."""
+"""What each of `expert`'s switches is worth: on against off, with the rest at their defaults."""
 
 from benchmarks.matches import match
 from benchmarks.runs import tournament
