@@ -78,7 +78,9 @@ class Isolation(Game):
         return IsolationKnowledge(o.rows, o.cols, o.players, o.piece == "queen", o.slip, **switches)
 
     def look_up(self, state: State) -> tuple[float, int | None] | None:
-        return book.look_up(self, state.history)
+        still_open = sum(map(int.bit_count, self.record(state.data).open.view(np.uint64).tolist()))
+        has_history = still_open + len(state.history) == self.action_count  # a batch keeps none
+        return book.look_up(self, state.history) if has_history else None
 
     def view(self, record: Any, seat: int) -> IsolationView:
         cells = self.action_count

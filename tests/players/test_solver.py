@@ -179,6 +179,13 @@ def test_the_book_holds_what_the_solver_finds_in_every_image():
         assert solver.solve(state, Budget(60)).scores[seat] == score
 
 
+def test_a_position_without_its_history_is_not_taken_for_the_empty_board():
+    games = arena.batched_env("isolation", 1)
+    for cell in (24, 16):  # on one colour, so the mover wins
+        games.step([cell])
+    assert arena.solve(games.state(0)).scores == [1, 0]
+
+
 def legal_orders(game, cells):
     for first in itertools.permutations(cells[:-2]):
         with contextlib.suppress(arena.IllegalActionError):
