@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 from click.testing import CliRunner
-from helpers import ROOT, needs_sandbox, write
+from helpers import ROOT, needs_sandbox, run_arena, write
 
 from agents.training.config import TrainingConfig
 from arena import config, training
@@ -65,16 +65,14 @@ def test_commands_run(page):
         if re.search("serve|http:|tcp:|gtp:", " ".join(words)):
             cli.commands[words[1]].make_context(words[1], words[2:])
             continue
-        piped = b""
-        for command in shlex.join(words).split(" '|' "):
-            arguments, _, target = command.partition(" '>' ")
-            done = CliRunner().invoke(
-                cli, shlex.split(arguments)[1:], input=piped, catch_exceptions=False
-            )
-            assert done.exit_code == 0, (command, done.output)
-            piped = done.stdout_bytes
-            if target:
-                Path(target).write_bytes(piped)
+        line, _, target = shlex.join(words).partition(" '>' ")
+        line, _, reader = line.partition(" '|' ")
+        done = CliRunner().invoke(cli, shlex.split(line)[1:], catch_exceptions=False)
+        assert done.exit_code == 0, (line, done.output)
+        if reader:
+            run_arena(*shlex.split(reader)[1:], input=done.stdout)
+        if target:
+            Path(target).write_bytes(done.stdout_bytes)
 
 
 @pytest.mark.parametrize("page", ["bots", "tournaments", "experts", "methods"])
