@@ -63,6 +63,8 @@ def read_game(data: bytes, number: int) -> GameRecord:
     """The main line of one game, checked against the rules."""
     from sgfmill import sgf  # noqa: PLC0415
 
+    if not _GAME_START.match(data):
+        raise InputError("not SGF: it holds no game.")
     try:
         return _read_game(sgf.Sgf_game.from_bytes(data), number)
     except InputError as error:

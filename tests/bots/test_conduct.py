@@ -48,6 +48,7 @@ FAULTS = {
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_forfeits_the_game_and_the_record_says_why(name):
     body, kind, reason = FAULTS[name]
+    one_game()  # compiling is no part of the time that a fault may take
     started, record = time.monotonic(), one_game(bot(body))
     assert (record.ending, record.scores, record.exits[0].seat) == (kind, [0, 1], 0)
     assert reason in record.exits[0].reason
