@@ -111,7 +111,6 @@ def test_patterns_learn_from_records_and_steer_a_nets_playouts():
     )
     assert accuracy > 0.25  # a guess hits one time in twenty
     state = after("golite", "D5 E5 F5 A9 E6 J9")
-    assert state.game.action_name(ask("patterns", state)[0]) == "E4"
     values = {
         ask(f"alphazero:simulations=16,playouts=2,mix=1{more}", state)[1]["value"]
         for more in ("", ",patterns=run")

@@ -74,8 +74,7 @@ def test_alphabeta_is_exact_in_a_jass_ending_where_a_seat_moves_twice_running():
         state = random_position("jass", 30, seed)
         world = state.turn(seed=1).sample()
         agent = arena.load_agent("alphabeta:depth=9,worlds=1", state.game)
-        turn = state.turn()
-        turn.sample = world.copy
+        turn = state.turn(seed=1)  # so the agent samples that very world
         agent.choose(turn)
         assert turn.notes["value"] == pytest.approx(reference_value(world, 9, state.seat), abs=2e-6)
 
