@@ -1,6 +1,7 @@
 """Running a league's site with its background work."""
 
 import contextlib
+import gc
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -49,6 +50,7 @@ def serve(
         background.submit(check_sandbox).result()
         background.submit(stewards.check_uploads, folder.resolve())
         background.submit(stewards.play_games, folder.resolve(), workers)
+        gc.freeze()  # a collection that walked all of Numba would hold up a page for 100 ms
         name = f"[{host}]" if ":" in host else host
         on_ready(f"http://{name}:{listener.getsockname()[1]}")
         config = uvicorn.Config(
