@@ -15,7 +15,11 @@ def run():
     theirs = optional("pettingzoo.classic.go_v6")
     ours = turn_rate(arena.pettingzoo_env("golite"))
     yield Row(
-        "9x9 Go, PettingZoo steps/s", ours, "PettingZoo", theirs and turn_rate(theirs.env(board_size=9)), "10x"
+        "9x9 Go, PettingZoo steps/s",
+        ours,
+        "PettingZoo",
+        theirs and turn_rate(theirs.env(board_size=9)),
+        "10x",
     )
     peer = optional("pgx") and _pgx_rate()
     yield Row(
