@@ -16,6 +16,10 @@ Heuristic = Annotated[str, Meta(description="one of the game's heuristics (defau
 Informed = Annotated[bool, Meta(description="use all that is known of the game, as `expert` does")]
 
 
+class RunOptions(Options, frozen=True):
+    net: Annotated[str, Meta(description="a training run's folder, or its file")] | None = None
+
+
 class Agent:
     """A player for one game. `__init__` loads all that it needs, so nothing compiles on the clock.
 

@@ -1,16 +1,13 @@
 """The agent that plays by learned patterns alone."""
 
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from msgspec import Meta
 
-from agents.agent import Agent
+from agents.agent import Agent, RunOptions
 from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.jit import Position, kernel, scratch
-from gamekit.options import Options
 from gamekit.patterns import PatternRules, load_logits
 from gamekit.rules import Rules
 from gamekit.tensors import player_file
@@ -31,10 +28,6 @@ def favourite(rules: Rules, view: Position) -> int:
         appeal = rules.appeal(view, actions[i])
         best, most = actions[i] if appeal > most else best, max(appeal, most)
     return best
-
-
-class RunOptions(Options, frozen=True):
-    net: Annotated[str, Meta(description="a training run's folder, or its file")] | None = None
 
 
 class Patterns(Agent):

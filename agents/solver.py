@@ -58,7 +58,7 @@ class Solver:
         rules = game.proof_rules(**switches)
         self._deepens = rules.path_matters
         self._search: DepthSearch | MaxnSearch
-        if max(game.teams) == 1 and not rules.chance:
+        if game.sides == 2 and not rules.chance:
             self._search = DepthSearch(
                 rules,
                 game.action_count,

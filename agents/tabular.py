@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from agents.agent import Agent
-from agents.patterns import RunOptions
+from agents.agent import Agent, RunOptions
 from agents.value_table import Table, best_action, load_table
 from gamekit.errors import InputError
 from gamekit.game import Game

@@ -59,7 +59,8 @@ def check_bot(
     """A `shared` venue spares each of many checks the start of its workers."""
     game, seed = load_game(spec), fresh_seed()
     game.load_all()
-    teams, hosting = max(game.teams) + 1, hosting_in(copies, hosting, [entrant])
+    teams = game.sides
+    hosting = hosting_in(copies, hosting, [entrant])
     field = [entrant, *[Entrant(name="random", spec="random")] * (teams - 1)]
     starts, check = draw_starts(game, seed, game.opening_plies, []), Check(entrant, Totals(), [])
     with contextlib.nullcontext(shared) if shared else open_venue(None, None) as venue:

@@ -10,7 +10,7 @@ import msgspec
 
 from arena.catalog import load_game
 from arena.play.referee import replay
-from gamekit.errors import InputError
+from gamekit.errors import InputError, failing_to
 from gamekit.records import GameRecord
 
 MAX_SGF_BYTES = 64 << 20
@@ -28,21 +28,18 @@ def read_records(
 
     A damaged one raises an `InputError`, or else is reported to `on_damage` and skipped.
     """
-    try:
-        with open(path, "rb") as file:
-            is_sgf = Path(path).suffix.lower() == ".sgf"
-            for line, read in _sgf_entries(file) if is_sgf else _line_entries(file):
-                try:
-                    record = read()
-                except InputError as error:
-                    if on_damage is None:
-                        raise InputError(f"{path}, line {line}: {error}") from None
-                    on_damage(f"{path}, line {line}: {error}")
-                    continue
-                if record:
-                    yield record
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    with failing_to(f"read {path}"), open(path, "rb") as file:
+        is_sgf = Path(path).suffix.lower() == ".sgf"
+        for line, read in _sgf_entries(file) if is_sgf else _line_entries(file):
+            try:
+                record = read()
+            except InputError as error:
+                if on_damage is None:
+                    raise InputError(f"{path}, line {line}: {error}") from None
+                on_damage(f"{path}, line {line}: {error}")
+                continue
+            if record:
+                yield record
 
 
 def _sgf_entries(file: IO[bytes]) -> Iterator[Entry]:

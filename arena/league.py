@@ -221,7 +221,7 @@ def play_league(
 def _tables(store: Store, settings: Settings, sets: int) -> list[Table]:
     """The unfinished tables. Each has starts of its own, so that published ones are of no use."""
     game = load_game(settings.game)
-    size = max(*game.teams, 1) + 1
+    size = max(game.sides, 2)
     tallies = {tuple(tally.entrants): tally for tally in store.tallies()}
     new_ids = itertools.count(1 + len(tallies) * sets * size, sets * size)
     active = [number for number, entrant in enumerate(settings.entrants) if entrant.active]

@@ -52,7 +52,7 @@ def resolve_settings(config: Config, copies: Path) -> Settings:
     entrants = resolve_entrants(config, game, copies)
     game.load_all()
     starts = _starts(config, game)
-    teams = max(game.teams) + 1
+    teams = game.sides
     default = DEFAULT_SPRT_GAMES if sprt else len(starts) if config.puzzles else DEFAULT_GAMES
     default = 1 if any(entrant.is_human for entrant in entrants) else default
     games = config.games or default * (teams if config.puzzles else 1)

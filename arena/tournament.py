@@ -52,7 +52,7 @@ def run_tournament(config: Config, progress: Progress | None = None) -> Standing
     ):
         settings = resolve_settings(config, Path(copies))
         game = load_game(settings.game)
-        plan = stages(settings, max(game.teams) + 1)
+        plan = stages(settings, game.sides)
         next(_starts(settings, stage=0))
         hosting = hosting_for(config)
         venue.check(settings.entrants, hosting)

@@ -155,7 +155,7 @@ def _actors(
 
 def measure(game: Game, config: EvaluationConfig, player: Agent) -> dict[str, float]:
     """The player's mean score against each opponent, from fixed starts."""
-    teams = max(game.teams) + 1
+    teams = game.sides
     if teams == 1:
         return {"alone": _mean_score(game, [player], config.games)}
     return {

@@ -75,7 +75,7 @@ def _check_estimates(state: State, rng: random.Random) -> None:
 def _check_scores(state: State, scores: list[float]) -> None:
     _require(all(0 <= score <= 1 for score in scores), state, f"scores {scores} are not 0 to 1")
     by_team = set(zip(state.game.teams, scores, strict=True))
-    _require(len(by_team) == len(set(state.game.teams)), state, "partners' scores differ")
+    _require(len(by_team) == state.game.sides, state, "partners' scores differ")
 
 
 def _check_replays(end: State, seed: int) -> None:

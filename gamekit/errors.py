@@ -24,6 +24,21 @@ def needs_extra(name: str) -> Iterator[None]:
         ) from None
 
 
+@contextlib.contextmanager
+def failing_to(act: str, advice: str = "") -> Iterator[None]:
+    """Turn the system's refusal into a message that says what was being done.
+
+    >>> with failing_to("read nowhere"):
+    ...     open("nowhere")
+    Traceback (most recent call last):
+    gamekit.errors.InputError: cannot read nowhere: No such file or directory.
+    """
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot {act}: {error.strerror or error}. {advice}".strip()) from None
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     """Build the error for a name that is not among `choices`.
 

@@ -6,16 +6,14 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from gamekit.errors import InputError
+from gamekit.errors import InputError, failing_to
 
 
 def read_text(path: str | Path, limit: int) -> str:
     """Read a UTF-8 file of at most `limit` bytes, with or without a byte-order mark."""
     try:
-        with open(path, encoding="utf-8-sig") as file:
+        with failing_to(f"read {path}"), open(path, encoding="utf-8-sig") as file:
             text = file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     if len(text) > limit:

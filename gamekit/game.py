@@ -102,6 +102,16 @@ class Game:
         return tuple(map(self.calls.team, range(self.seats)))
 
     @functools.cached_property
+    def sides(self) -> int:
+        """How many teams there are."""
+        return len(set(self.teams))
+
+    @functools.cached_property
+    def is_dealt(self) -> bool:
+        """Whether each game starts from a deal or a puzzle of its own."""
+        return bool(self.setup_of(self.start(0)))
+
+    @functools.cached_property
     def symmetries(self) -> np.ndarray:
         """[symmetry, action]: renamings of the actions that leave the game as it is.
 

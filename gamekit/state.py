@@ -80,7 +80,7 @@ class State:
 
     def retire(self) -> None:
         """Take the seat to move out of a game with three teams or more; the others play on."""
-        if self.seat < 0 or max(self.game.teams) < 2:
+        if self.seat < 0 or self.game.sides < 3:
             raise InputError("only the seat to move in a game of three teams or more can retire.")
         self._calls.retire(self.data, self.seat)
         self.seat = self._calls.seat(self.data)

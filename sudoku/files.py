@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gamekit.errors import InputError
+from gamekit.errors import InputError, failing_to
 
 DIGITS = "123456789ABCDEFG"
 MAX_LINE = 1 << 16
@@ -45,11 +45,9 @@ def as_text(digits: np.ndarray) -> str:
 @contextlib.contextmanager
 def open_puzzles(path: Path | None) -> Iterator[Iterator[str]]:
     """The lines of a file, or of standard input, none of them read beyond the limit."""
-    try:
+    with failing_to(f"read {path}"):
         source = sys.stdin.fileno() if path is None else path
         file = open(source, encoding="utf-8-sig", errors="replace", closefd=path is not None)  # noqa: SIM115
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
     with file:
         yield iter(functools.partial(file.readline, MAX_LINE), "")
 

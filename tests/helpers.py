@@ -122,7 +122,7 @@ def one_game(*agents, game="isolation:rows=5,cols=5", time="100ms", seed=1, **ho
     """Referee one game in this process, with the bots in theirs. `random` fills other seats."""
     loaded, copies = arena.load_game(game), Path("copies").absolute()
     loaded.load_all()
-    specs = [*map(str, agents), *["random"] * 3][: max(loaded.teams) + 1]
+    specs = [*map(str, agents), *["random"] * 3][: loaded.sides]
     teams = resolve_entrants(arena.Config(game=game, agents=specs, time=time), loaded, copies)
     start = next(draw_starts(loaded, seed, 0, []))
     return Fixture(1, game, teams, start, seed, Hosting(str(copies), **hosting)).play()

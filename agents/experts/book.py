@@ -1,4 +1,4 @@
-"""Builds Isolation's opening book: `python -m agents.experts.book`. It takes about five minutes."""
+"""Builds Isolation's opening book: `python -m agents.experts.book`."""
 
 import math
 import sys

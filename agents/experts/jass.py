@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from agents.agent import Agent
+from agents.agent import Agent, RunOptions
 from agents.determinized import Determinized, DeterminizedOptions
 from agents.experts.options import ExpertOptions
-from agents.patterns import Patterns, RunOptions
+from agents.patterns import Patterns
 from gamekit.turn import Turn
 from jass.cards import CARDS
 from jass.schieber import Jass

@@ -102,11 +102,9 @@ def split_records(
 ) -> tuple[Archive, Archive]:
     """Games to learn from, and others to test on. No deal or course of play is in both."""
     writers = ArchiveWriter(game), ArchiveWriter(game)
-    is_dealt = bool(game.setup_of(game.start(0)))
     for record in records:
-        digest = hashlib.sha256(
-            repr(record.start if is_dealt else record.actions).encode()
-        ).digest()
+        identity = record.start if game.is_dealt else record.actions
+        digest = hashlib.sha256(repr(identity).encode()).digest()
         writers[int.from_bytes(digest[:4]) < held_out * 2**32].add_record(record)
     learned, tested = (writer.archive() for writer in writers)
     if not len(learned.start_of):

@@ -118,13 +118,12 @@ class TabularMethod(Method):
     agent = "tabular"
 
     def __init__(self, game: Game, config: TrainingConfig, seed: int) -> None:
-        if max(game.teams) > 1:
+        if game.sides > 2:
             raise InputError(f"{config.method} learns games of one or two sides, not {game.spec}.")
         self._game, self._config, self._rng = game, config, new_rng(seed)
         self._start = game.start(0)
         room = int((config.table.memory << 20) // ENTRY_BYTES * _MAX_LOAD)
-        is_dealt = game.rules.hidden or game.setup_of(self._start)
-        if is_dealt or (entries := self._survey(room)[0]) > room:
+        if game.rules.hidden or game.is_dealt or (entries := self._survey(room)[0]) > room:
             raise InputError(
                 f"a table for {game.spec} would not fit: it needs more than the {room:,} values "
                 f"that {config.table.memory:,} MB hold. Choose a smaller board, such as "

@@ -77,7 +77,7 @@ def _estimate(expert: Agent, state: State, seconds: float) -> Appraisal:
     scores = {
         seat: value if team == teams[state.seat] else 1 - value
         for seat, team in enumerate(teams)
-        if team == teams[state.seat] or max(teams) == 1
+        if team == teams[state.seat] or state.game.sides == 2
     }
     return Appraisal(scores, False, action, dict(expert.action_values()))
 
@@ -88,7 +88,7 @@ def _verdict(
     now, action = later[0], record.actions[ply]
     after = next((each for each in later[1:] if seat in each.scores), now)
     # A seat that leaves changes the game in a way that the move before is not to blame for.
-    is_upset = max(game.teams) > 1 and any(gone.ply == ply + 1 for gone in record.exits)
+    is_upset = game.sides > 2 and any(gone.ply == ply + 1 for gone in record.exits)
     best, exact = now.scores[seat], now.exact and later[1].exact and not is_upset
     played = (
         best if action == now.action or is_upset else now.by_action.get(action, after.scores[seat])

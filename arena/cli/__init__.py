@@ -8,7 +8,20 @@ from typing import NoReturn
 import click
 
 import arena
-from arena.cli import analyze, bots, export, league, listing, play, replay, serving, solve, train
+from arena.cli import (
+    analyze,
+    bots,
+    export,
+    league,
+    listing,
+    play,
+    puzzles,
+    replay,
+    serving,
+    solve,
+    submit,
+    train,
+)
 from arena.cli.terminal import printable
 from gamekit.errors import InputError
 
@@ -31,11 +44,11 @@ for command in (
     bots.check,
     bots.rerun,
     league.league,
-    league.submit,
-    league.serve,
+    submit.submit,
+    serving.serve,
     train.train,
     solve.solve,
-    solve.generate,
+    puzzles.generate,
     serving.gtp,
     serving.jass_player,
 ):

@@ -6,7 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli.terminal import compile_notices, console, printable, write_out
+from arena.cli.options import (
+    json_option,
+    run_argument,
+    workers_option,
+)
+from arena.cli.terminal import compile_notices, console, say, write_json
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -15,17 +20,16 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@run_argument
 @click.argument("ids", nargs=-1, type=int, metavar="[GAME_ID]...")
 @click.option("--time", default="25ms", metavar="TIME", help="For each estimated position.  [25ms]")
 @click.option("--again", is_flag=True, help="Also redo the games that were analysed before.")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="[one a core]")
-@click.option("--json", "as_json", is_flag=True, help="Print every verdict as JSON.")
+@workers_option
+@json_option
 def analyze(
     run: Path, ids: tuple[int, ...], time: str, again: bool, workers: int | None, as_json: bool
 ) -> None:
     """Find the move that lost each game, and each entrant's accuracy. It resumes if stopped."""
-    import msgspec
 
     from arena.analysis.runs import analyze
     from arena.analysis.verdicts import accuracies
@@ -42,17 +46,17 @@ def analyze(
                 load_game(record.game), analysis, record.actions, record.scores, record.exits
             )
             players = " v ".join(dict.fromkeys(record.seats))
-            click.echo(printable(f"Game {record.id}, {players}. {' '.join(lines)}"))
+            say(f"Game {record.id}, {players}. {' '.join(lines)}")
             yield analysis
 
     with compile_notices():
         if as_json:
             games = [analysis for _, analysis in found]
             answer = {"games": games, "entrants": accuracies(games)}
-            write_out([msgspec.json.encode(answer).decode(), "\n"])
+            write_json(answer)
             return
         console().print(_table(accuracies(narrated())))
-    click.echo(printable(f"To see the marks on the board: arena report {run}"), err=True)
+    say(f"To see the marks on the board: arena report {run}", err=True)
 
 
 def _table(rows: list["Accuracy"]) -> "Table":
@@ -69,7 +73,7 @@ def _table(rows: list["Accuracy"]) -> "Table":
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@run_argument
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="[RUN/report.html]")
 def report(run: Path, out: Path | None) -> None:
     """Write one HTML file that shows a tournament, a league or a training run, offline."""
@@ -78,5 +82,5 @@ def report(run: Path, out: Path | None) -> None:
     with compile_notices():
         written = write_report(run, out)
     if written.left_out:
-        click.echo(printable(written.left_out), err=True)
-    click.echo(printable(str(written.path)))
+        say(written.left_out, err=True)
+    say(str(written.path))

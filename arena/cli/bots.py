@@ -7,8 +7,11 @@ from typing import Any
 
 import click
 
-from arena.cli.options import hosting_options
-from arena.cli.terminal import compile_notices, printable
+from arena.cli.options import (
+    hosting_options,
+    run_argument,
+)
+from arena.cli.terminal import compile_notices, printable, say
 from gamekit.errors import InputError
 
 
@@ -25,7 +28,7 @@ def new(path: str) -> None:
         raise InputError(f"{target} exists already. Name another file.")
     target.parent.mkdir(parents=True, exist_ok=True)
     target.write_bytes(Path(__file__).parent.parent.joinpath("bots/template.py").read_bytes())
-    click.echo(printable(f"Wrote {target}. Try: arena check {game} {target}"))
+    say(f"Wrote {target}. Try: arena check {game} {target}")
 
 
 @click.command()
@@ -41,12 +44,12 @@ def check(game: str, bot: str, **options: Any) -> None:
 
     with compile_notices():
         result = check_config(config_from_arguments(game, [bot], options))
-    click.echo(printable(describe_check(result)))
+    say(describe_check(result))
     sys.exit(0 if result.passed else 1)
 
 
 @click.command()
-@click.argument("run", type=click.Path(path_type=Path))
+@run_argument
 @click.argument("game_id", type=int)
 @click.option("--bot", "label", metavar="LABEL", help="Whom to run.  [the one that forfeited]")
 @click.option("--with", "code", metavar="BOT", help="Run this code instead of the stored copy.")
@@ -75,7 +78,7 @@ def rerun(run: Path, game_id: int, label: str | None, code: str | None, debug: b
         frames = traceback.extract_tb(error.__traceback__)
         if not any(frame.name in ("load_bot", "_ask") for frame in frames):
             raise  # ours, not the bot's
-        click.echo(printable(describe_failure(error, Path())[1]), err=True)
+        say(describe_failure(error, Path())[1], err=True)
         if debug:
             pdb.post_mortem(error.__traceback__)
         sys.exit(1)

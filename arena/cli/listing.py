@@ -2,14 +2,16 @@
 
 import click
 
-from arena.cli.terminal import console, write_out
+from arena.cli.options import (
+    json_option,
+)
+from arena.cli.terminal import console, write_json
 
 
 @click.command("list")
-@click.option("--json", "as_json", is_flag=True, help="Print the list as JSON.")
+@json_option
 def list_(as_json: bool) -> None:
     """Show the games, the agents and their options."""
-    import msgspec
     from rich.table import Column, Table
     from rich.text import Text
 
@@ -17,7 +19,7 @@ def list_(as_json: bool) -> None:
 
     catalog = {f"{kind}s": describe(kind) for kind in ("game", "agent")}
     if as_json:
-        write_out([msgspec.json.encode(catalog).decode(), "\n"])
+        write_json(catalog)
         return
     table = Table(Column(no_wrap=True), "", box=None, show_header=False)
     for heading, entries in catalog.items():

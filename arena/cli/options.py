@@ -1,9 +1,20 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
+
+workers_option = click.option(
+    "--workers", type=click.IntRange(1, 1024), metavar="N", help="Cores to use.  [all]"
+)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="Play on a dask.distributed scheduler's workers."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+folder_argument = click.argument("folder", type=click.Path(path_type=Path))
+run_argument = click.argument("run", type=click.Path(path_type=Path))
 
 
 def hosting_options(command: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,7 +4,12 @@ from typing import Any
 
 import click
 
-from arena.cli.options import hosting_options
+from arena.cli.options import (
+    cluster_option,
+    hosting_options,
+    json_option,
+    workers_option,
+)
 
 
 @click.command()
@@ -31,13 +36,11 @@ from arena.cli.options import hosting_options
     help="Stop once it is clear whether the first of two entrants is stronger.",
 )
 @click.option("--anchor", metavar="LABEL[=ELO]", help="Rate everyone relative to this entrant.")
-@click.option("--workers", metavar="N", help="Games to play at once.  [one a core]")
-@click.option(
-    "--cluster", metavar="ADDRESS", help="Play on a dask.distributed scheduler's workers."
-)
+@workers_option
+@cluster_option
 @hosting_options
 @click.option("--out", metavar="DIR", help="Where to store the run, or the run to resume.")
-@click.option("--json", "as_json", is_flag=True, help="Print the standings as JSON.")
+@json_option
 def play(game: str | None, agents: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Play a timed tournament; with no arguments, a short demonstration.
 

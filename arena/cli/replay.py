@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli.terminal import compile_notices, printable
+from arena.cli.terminal import compile_notices, say
 from gamekit.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ def replay(source: str, game_id: int, seat: int | None) -> None:
     """Show a game move by move: from a run, an SGF file or a jass-kit log."""
     with compile_notices():
         text = "\n".join(_narrate(_find(Path(source), game_id), seat))
-    click.echo(printable(text))
+    say(text)
 
 
 def _find(source: Path, game_id: int) -> "GameRecord":

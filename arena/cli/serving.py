@@ -1,12 +1,27 @@
-"""`arena gtp` and `arena jass-player`."""
+"""`arena serve`, `arena gtp` and `arena jass-player`."""
 
 import sys
+from pathlib import Path
 
 import click
 
+from arena.cli.options import folder_argument, workers_option
 from arena.cli.terminal import compile_notices, write_out
 
 _MAX_LINE = 1 << 16
+
+
+@click.command()
+@folder_argument
+@click.option("--host", default="127.0.0.1", help="0.0.0.0 opens it to the network.  [127.0.0.1]")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="[8000]")
+@workers_option
+def serve(folder: Path, host: str, port: int, workers: int | None) -> None:
+    """Run a league's site: live standings, replays, uploads, and games by clicking."""
+    from arena.site.server import serve
+
+    with compile_notices():
+        serve(folder, host, port, workers, lambda url: click.echo(f"Serving at {url}"))
 
 
 @click.command()

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-import msgspec
 from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from arena.cli.terminal import console, printable, write_out
+from arena.cli.terminal import console, printable, write_json
 from arena.stats.remarks import remarks
 from arena.stats.standings import Standing, Standings
 
@@ -35,7 +34,7 @@ _COLUMNS: dict[str, Callable[[Standing], str]] = {
 
 def show_standings(standings: Standings, *, as_json: bool = False) -> None:
     if as_json:
-        write_out([msgspec.json.encode(standings).decode(), "\n"])
+        write_json(standings)
         return
     out = console()
     out.print(_standings_table(standings.standings))

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+import click
+
 if TYPE_CHECKING:
     from rich.console import Console
 
@@ -27,6 +29,17 @@ def write_out(pieces: Iterable[str]) -> None:
     """Write a file's worth of text as UTF-8, with its line ends as they are."""
     sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
     sys.stdout.buffer.flush()
+
+
+def write_json(value: object) -> None:
+    import msgspec
+
+    write_out([msgspec.json.encode(value).decode(), "\n"])
+
+
+def say(text: str, *, err: bool = False) -> None:
+    """Print a line that may hold a user's words."""
+    click.echo(printable(text), err=err)
 
 
 @contextlib.contextmanager

@@ -1,11 +1,16 @@
 """`arena train`."""
 
 import contextlib
+import functools
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from arena.cli.terminal import compile_notices, console, printable
+from arena.cli.options import (
+    cluster_option,
+    workers_option,
+)
+from arena.cli.terminal import compile_notices, console, printable, say
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -24,8 +29,8 @@ if TYPE_CHECKING:
     "--records", multiple=True, metavar="PATH", help="Runs, files or folders to learn from."
 )
 @click.option("--device", metavar="NAME", help="cpu, cuda or cuda:N.  [CUDA when present]")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", help="Threads.  [one a core]")
-@click.option("--cluster", metavar="ADDRESS", help="Play the games on a dask.distributed cluster.")
+@workers_option
+@cluster_option
 def train(
     config: str,
     out: str,
@@ -43,21 +48,18 @@ def train(
     """
     from arena.training import open_training, read_training_config
 
-    def say(line: str) -> None:
-        click.echo(printable(line), err=True)
-
     settings = read_training_config(config, **overrides)
+    warn = functools.partial(say, err=True)
+    opening = open_training(
+        settings, out, device=device, threads=workers, cluster=cluster, say=warn
+    )
     with contextlib.ExitStack() as stack:
         with compile_notices():
-            training = stack.enter_context(
-                open_training(
-                    settings, out, device=device, threads=workers, cluster=cluster, say=say
-                )
-            )
+            training = stack.enter_context(opening)
         _watch(training)
     spec, agent = training.trainer.state.config.game, training.method.agent
-    click.echo(printable(f"Learning curves: {out}/curves.png, or: arena report {out}"))
-    click.echo(printable(f"To play it: arena play {spec} {agent}:net={out} mcts"))
+    say(f"Learning curves: {out}/curves.png, or: arena report {out}")
+    say(f"To play it: arena play {spec} {agent}:net={out} mcts")
 
 
 def _watch(training: "Training") -> None:

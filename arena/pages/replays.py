@@ -108,7 +108,7 @@ class Camera:
         """Add the frames and the marks. The `private` seats' logs and errors are left out."""
         game = self._game
         end = self._start(msgspec.json.encode(stored.start))[:]
-        retirements = stored.exits if max(game.teams) > 1 else []
+        retirements = stored.exits if game.sides > 2 else []
         stored.changes = self._changes(end, stored.actions, retirements)
         if game.drawing is None:
             played = {

@@ -13,7 +13,7 @@ from arena.pages.replays import Replay, camera_for
 from arena.pages.results import Results, Summary, read_results
 from arena.play.pool import core_count
 from arena.store import open_run
-from gamekit.errors import InputError
+from gamekit.errors import InputError, failing_to
 from gamekit.files import write_atomically
 from gamekit.garbage import collector_paused
 
@@ -41,10 +41,8 @@ def write_report(folder: str | Path, out: str | Path | None = None) -> Report:
     else:
         with collector_paused():
             page, left_out = _run_page(folder)
-    try:
+    with failing_to(f"write {path}"):
         write_atomically(path, page.encode())
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}.") from None
     return Report(path, left_out)
 
 

@@ -130,7 +130,7 @@ def replay(record: GameRecord, *, before_exits: bool = False) -> Iterator[State]
     """
     game = load_game(record.game)
     state = game.start(**record.start)
-    exits = {(gone.ply, gone.seat) for gone in record.exits} if max(game.teams) > 1 else set()
+    exits = {(gone.ply, gone.seat) for gone in record.exits} if game.sides > 2 else set()
     for action in [*record.actions, None]:
         while (len(state.history), state.seat) in exits:
             if before_exits:

@@ -87,7 +87,7 @@ def play_moves(state: "State", text: str) -> None:
 
 def read_book(path: Path, game: "Game") -> list[Start]:
     """Read one opening a line, as names of actions. `#` starts a comment."""
-    if game.setup_of(game.start(0)):
+    if game.is_dealt:
         raise InputError(f"{game.name} starts differently in each game, so it takes no book.")
     starts = []
     for number, line in enumerate(read_text(path, MAX_BOOK_BYTES).split("\n"), 1):

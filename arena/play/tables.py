@@ -55,7 +55,7 @@ class TableRunner:
         self._store, self._settings, self._venue, self._on_game = store, settings, venue, on_game
         self._hosting = hosting
         self._game = load_game(settings.game)
-        self._teams = max(self._game.teams) + 1
+        self._teams = self._game.sides
         self.sets = settings.games // self._teams
 
     def play(self, tables: list[Table]) -> None:

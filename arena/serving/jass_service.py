@@ -10,7 +10,7 @@ import msgspec
 
 from arena.catalog import load_agent, load_game
 from arena.clocks import Clock
-from gamekit.errors import InputError
+from gamekit.errors import InputError, failing_to
 from jass import kit_format
 from jass.cards import CARDS, PUSH
 
@@ -29,10 +29,8 @@ class JassService(ThreadingHTTPServer):
             clock.seconds if clock else math.inf,
         )
         self._thinking = threading.Lock()
-        try:
+        with failing_to(f"listen on {host}:{port}", "Give another --host or --port."):
             super().__init__((host, port), _Handler)
-        except OSError as error:
-            raise InputError(f"cannot listen on {host}:{port}: {error.strerror}.") from None
 
     def answer(self, question: str, body: bytes) -> dict[str, int | str]:
         state = kit_format.observed_state(self._game, body)

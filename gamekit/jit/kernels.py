@@ -18,7 +18,7 @@ from numba.core.caching import UserProvidedCacheLocator
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 
-from gamekit.errors import InputError
+from gamekit.errors import failing_to
 from gamekit.garbage import collector_paused
 from gamekit.jit import sources
 from gamekit.jit.memory import RecordType, RowType
@@ -39,6 +39,7 @@ Integers = Annotated[Any, RowType(np.int64)]
 READ_ONLY = "ARENA_CACHE_READ_ONLY"
 """With this variable set, as in the sandbox, what is not in the cache is compiled and not kept."""
 
+_IF_UNWRITABLE = "Set ARENA_CACHE to a folder that you can write to."
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, type(None): numba.void}
 
 
@@ -78,19 +79,14 @@ class Kernel(Generic[Parameters, Result]):
         stamp = sources.stamp(modules)
         folder = cache_folder() / self._folder_name(stamp, signature)
         is_kept = stamp is not None and (folder.exists() or READ_ONLY not in os.environ)
+        options = {"nogil": True, "no_cfunc_wrapper": True, **JIT_OPTIONS}
         with (
+            failing_to(f"keep compiled code in {cache_folder()}", _IF_UNWRITABLE),
             _cached_in(folder),
             collector_paused(),  # it would take a fifth of the time
             event.install_listener("numba:compile", _Announcer(self._function)),
         ):
-            try:
-                options = {"nogil": True, "no_cfunc_wrapper": True, **JIT_OPTIONS}
-                return numba.njit(signature, cache=is_kept, **options)(self._function)
-            except OSError as error:
-                raise InputError(
-                    f"cannot keep compiled code in {cache_folder()}: {error.strerror}. "
-                    "Set ARENA_CACHE to a folder that you can write to."
-                ) from None
+            return numba.njit(signature, cache=is_kept, **options)(self._function)
 
     def _folder_name(self, stamp: str | None, signature: Any) -> str:
         # One compilation to a folder: Numba's index is not safe against two processes that add

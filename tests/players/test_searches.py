@@ -115,7 +115,7 @@ def test_a_lost_player_does_not_pass_into_the_loss_and_a_won_one_takes_the_win(s
 @pytest.mark.parametrize("agent", ["greedy", "alphabeta:nodes=3000", "mcts:simulations=200"])
 def test_every_search_beats_random_in_every_game(agent, spec):
     game, lead = arena.load_game(spec), 0
-    teams, games = max(game.teams) + 1, 4 if spec == "golite" else 24
+    teams, games = game.sides, 4 if spec == "golite" else 24
     for number in range(games):
         for name, sign in ((agent, 1), ("random", -1)):
             player, state, rng = (

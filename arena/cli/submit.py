@@ -1,0 +1,52 @@
+"""`arena submit`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from arena.cli.terminal import compile_notices, say
+from gamekit.errors import InputError
+
+
+@click.command()
+@click.argument("bots", nargs=-1, required=True, metavar="BOT...")
+@click.option("--league", "place", required=True, metavar="DIR|URL")
+@click.option("--name", help="Enter it under this name.  [its file's or folder's]")
+@click.option("--token", envvar="ARENA_TOKEN", default="", help="For a site.  [$ARENA_TOKEN]")
+def submit(bots: tuple[str, ...], place: str, name: str | None, token: str) -> None:
+    """Check a bot and enter a numbered copy in a league. It replaces one of the same name."""
+    if not place.startswith(("http://", "https://")):
+        sys.exit(_submit_here(bots, Path(place), name))
+    if name or len(bots) > 1:
+        raise InputError("a site takes one bot, under the name that belongs to your token.")
+    from arena.site.client import submit_to
+
+    upload = submit_to(place, bots[0], token)
+    say(upload.report, err=upload.status != "entered")
+    sys.exit(upload.status != "entered")
+
+
+def _submit_here(bots: tuple[str, ...], folder: Path, name: str | None) -> bool:
+    """True if any is refused."""
+    from arena.bots.specs import bots_in
+    from arena.checking import describe_check
+    from arena.league import RejectedError, describe_entry, submit
+    from arena.play.venue import open_venue
+
+    specs = [spec for bot in bots for spec in [*map(str, bots_in(Path(bot)))] or [bot]]
+    if name and len(specs) > 1:
+        raise InputError("--name fits one bot, but there are several.")
+    has_failed = False
+    with open_venue(None, None) as venue, compile_notices():
+        for spec in specs:
+            try:
+                say(describe_entry(*submit(folder, spec, name, venue=venue)))
+            except InputError as error:
+                if isinstance(error, RejectedError):
+                    say(describe_check(error.check))
+                elif len(specs) == 1:
+                    raise
+                say(f"Error: {error}", err=True)
+                has_failed = True
+    return has_failed
