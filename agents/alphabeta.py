@@ -52,7 +52,8 @@ class AlphaBeta(Agent):
         self.needs_clock = options.depth is None and options.nodes is None
         rules = rules or (game.informed() if options.informed else game.rules)
         self._candidates = Candidates(rules)
-        self._search, self._sample = self._new_search(rules), Calls(rules).sample
+        self._search = self._new_search(rules)
+        self._sample = Calls(rules).sample
 
     def _new_search(self, rules: Rules) -> DepthSearch | MaxnSearch:
         options = self.options

@@ -11,7 +11,9 @@ from gamekit.turn import Turn
 @kernel
 def sift(rules: Rules, state: Position, actions: Actions) -> int:
     """List one action that wins at once, or else those that do not lose at once."""
-    seat, kept, count = rules.seat(state), 0, rules.legal(state, actions)
+    seat = rules.seat(state)
+    kept = 0
+    count = rules.legal(state, actions)
     for i in range(count):
         if rules.may_end(state, actions[i]):
             after = duplicate(state)
@@ -32,7 +34,8 @@ class Candidates:
     """Keeps a search that has given up hope from passing into a loss that it could play on from."""
 
     def __init__(self, rules: Rules) -> None:
-        self._sift, self._actions = sift.bind(rules), array("h", [0]) * rules.max_legal
+        self._sift = sift.bind(rules)
+        self._actions = array("h", [0]) * rules.max_legal
 
     def __call__(self, world: bytearray) -> list[int]:
         return self._actions[: self._sift(world, self._actions)].tolist()

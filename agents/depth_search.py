@@ -5,12 +5,13 @@ stack is explicit, so that the search can stop for the clock and go on where it 
 """
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
 from agents.budget import Budget
 from agents.memory import resident
+from gamekit.game import Game
 from gamekit.jit import (
     Integers,
     Position,
@@ -111,9 +112,12 @@ def begin(
 def search_on(rules: Rules, search: Search, allowance: int) -> int:
     """Go on for at most `allowance` nodes, and return the node count."""
     states, frames, status = search.states, search.frames, search.status
-    ply, nodes, stop = status.ply, status.nodes, status.nodes + allowance
+    ply = status.ply
+    nodes = status.nodes
+    stop = status.nodes + allowance
     while True:
-        frame, moves = frames[ply], offset(search.moves, ply * rules.max_legal)
+        frame = frames[ply]
+        moves = offset(search.moves, ply * rules.max_legal)
         if frame.tried < frame.count:
             if nodes == stop:
                 break
@@ -183,7 +187,8 @@ def known_value(rules: Rules, search: Search, state: Position, frame: Any) -> fl
     key = rules.key(state)
     if key == 0:
         return UNDECIDED
-    frame.key, frame.banked = key ^ rules.team(search.seat), rules.banked(state, search.seat)
+    frame.key = key ^ rules.team(search.seat)
+    frame.banked = rules.banked(state, search.seat)
     return look_up(rules, search, frame)
 
 
@@ -193,7 +198,8 @@ def look_up(rules: Rules, search: Search, frame: Any) -> float:
     entry = search.table[frame.key & (search.table_size - 1)]
     if entry.key != frame.key:
         return UNDECIDED
-    frame.best_action, value = entry.action, frame.banked + entry.value
+    frame.best_action = entry.action
+    value = frame.banked + entry.value
     fails = entry.bound != AT_LEAST and value <= frame.alpha
     holds = entry.bound == EXACT or (entry.bound == AT_LEAST and value >= frame.beta)
     # Where the path matters, a success must be shown again on this one; a failure claims nothing.
@@ -299,7 +305,8 @@ class DepthSearch:
         killers: bool = False,
         history: bool = True,
     ) -> None:
-        self._begin, self._search_on = begin.bind(rules), search_on.bind(rules)
+        self._begin = begin.bind(rules)
+        self._search_on = search_on.bind(rules)
         plies = 2 * (MAX_DEPTH + QUIESCENCE_PLIES + 1)  # each move may be followed by a chance node
         entries = table_bytes // ENTRY.itemsize
         entries = entries and 1 << entries.bit_length() - 1
@@ -319,6 +326,18 @@ class DepthSearch:
             keeps_history=history,
         )
         self.status = self._search.status[0]
+
+    @classmethod
+    def for_proofs(cls, game: Game, rules: Rules, megabytes: int) -> Self:
+        """A search that never guesses."""
+        return cls(
+            rules,
+            game.action_count,
+            heuristic=NO_HEURISTIC,
+            prune=True,
+            ordering=True,
+            table_bytes=megabytes << 20,
+        )
 
     def restart(self, seat: int) -> None:
         """Prepare for a new move. The table stays, and older history fades."""

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from agents.agent import Agent
 from agents.budget import Budget
-from agents.depth_search import MAX_DEPTH, NO_HEURISTIC, DepthSearch
+from agents.depth_search import MAX_DEPTH, DepthSearch
 from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.jit import (
@@ -71,7 +71,8 @@ def play_out(
     rules: Rules, worlds: Worlds, actions: Actions, count: int, totals: Scores, more: int
 ) -> None:
     """In each of `more` worlds, add each action's score. All get the same random numbers."""
-    scores, seat = scratch(np.float64, MAX_SEATS), rules.seat(worlds.observed)
+    scores = scratch(np.float64, MAX_SEATS)
+    seat = rules.seat(worlds.observed)
     for _ in range(more):
         move_on(rules, worlds)
         for i in range(count):
@@ -99,22 +100,15 @@ class Determinized(Agent):
         if not game.rules.hidden:
             raise InputError(f"{game.name} hides nothing, so there are no worlds to sample.")
         super().__init__(game, options)
-        self.needs_clock, rules = options.worlds is None, rules or game.informed()
-        self._opinions, self._play_out = opinions.bind(rules), play_out.bind(rules)
+        self.needs_clock = options.worlds is None
+        rules = rules or game.informed()
+        self._opinions = opinions.bind(rules)
+        self._play_out = play_out.bind(rules)
         self._values: dict[int, float] = {}
         self._next_world = next_world.bind(rules)
-        self._solver = (
-            DepthSearch(
-                game.proof_rules(),
-                game.action_count,
-                heuristic=NO_HEURISTIC,
-                prune=True,
-                ordering=True,
-                table_bytes=1 << 20,
-            )
-            if options.solved
-            else None
-        )
+        self._solver: DepthSearch | None = None
+        if options.solved:
+            self._solver = DepthSearch.for_proofs(game, game.proof_rules(), megabytes=1)
 
     def action_values(self) -> Mapping[int, float]:
         return self._values
@@ -124,7 +118,9 @@ class Determinized(Agent):
         if len(turn.legal) == 1:
             return turn.legal[0]
         actions, view = array("h", turn.legal), turn.observed
-        opinion, totals, done = np.zeros(len(actions)), np.zeros(len(actions)), 0
+        opinion = np.zeros(len(actions))
+        totals = np.zeros(len(actions))
+        done = 0
         self._opinions(view, actions, len(actions), opinion)
         turn.propose(actions[opinion.argmax()])
         worlds = Worlds(np.zeros(1, CHAIN), view, view[:], rng_from(turn.rng))
@@ -146,7 +142,8 @@ class Determinized(Agent):
         self, solver: DepthSearch, turn: Turn, worlds: Worlds, totals: np.ndarray, budget: Budget
     ) -> int:
         """Add each action's exact score in as many worlds as there is time for, and count them."""
-        clock, done = Budget.for_move(turn, bounded=not self.needs_clock), 0
+        clock = Budget.for_move(turn, bounded=not self.needs_clock)
+        done = 0
         solver.restart(turn.seat)
         while budget.next_slice(done):
             self._next_world(worlds)

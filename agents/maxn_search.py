@@ -53,9 +53,8 @@ def search_maxn(rules: Rules, search: Search, allowance: int) -> int:
         if frame.tried < frame.count:
             search.states[ply + 1] = search.states[ply]
             rules.apply(search.states[ply + 1], search.moves[ply * rules.max_legal + frame.tried])
-            open_node(
-                rules, search, ply + 1, frame.depth - (not rules.is_chance(search.states[ply]))
-            )
+            depth = frame.depth - (not rules.is_chance(search.states[ply]))
+            open_node(rules, search, ply + 1, depth)
             status.nodes, status.ply = status.nodes + 1, ply + 1
             continue
         for seat in range(rules.seats):
@@ -85,7 +84,8 @@ def open_node(rules: Rules, search: Search, ply: int, depth: int) -> None:
 @inline
 def back_up(rules: Rules, search: Search, ply: int, scores: Any) -> None:
     frame, state = search.frames[ply], search.states[ply]
-    action, mover = search.moves[ply * rules.max_legal + frame.tried], rules.seat(state)
+    action = search.moves[ply * rules.max_legal + frame.tried]
+    mover = rules.seat(state)
     frame.tried += 1
     if rules.is_chance(state):
         weight = rules.chance_weight(state, action)
@@ -102,7 +102,8 @@ class MaxnSearch:
     """The memory of a search. It is driven like a `DepthSearch`."""
 
     def __init__(self, rules: Rules, heuristic: int) -> None:
-        self._begin, self._search_on = begin_maxn.bind(rules), search_maxn.bind(rules)
+        self._begin = begin_maxn.bind(rules)
+        self._search_on = search_maxn.bind(rules)
         self._search = Search(
             status=np.zeros(1, STATUS),
             states=np.zeros(MAX_PLIES, rules.state_layout),
@@ -110,7 +111,8 @@ class MaxnSearch:
             moves=np.zeros(MAX_PLIES * rules.max_legal, np.int16),
             heuristic=heuristic,
         )
-        self.status, self.root = self._search.status[0], self._search.frames[0]
+        self.status = self._search.status[0]
+        self.root = self._search.frames[0]
         self._seat = 0
 
     def restart(self, seat: int) -> None:

@@ -38,11 +38,13 @@ class Mcts(Agent):
         self.needs_clock = options.simulations is None
         self._candidates = Candidates(game.rules)
         rules = game.informed() if options.informed else game.rules
-        self._plant, self._simulate = plant.bind(rules), simulate.bind(rules)
+        self._plant = plant.bind(rules)
+        self._simulate = simulate.bind(rules)
         needed = ((options.simulations or MAX_SIMULATIONS) + 2) * game.action_count
         self._nodes = resident(min(needed, (options.memory << 20) // NODE.itemsize), NODE)
         self._tree = np.zeros(1, TREE)
-        self._tree["capacity"], self._tree["action_count"] = len(self._nodes), game.action_count
+        self._tree["capacity"] = len(self._nodes)
+        self._tree["action_count"] = game.action_count
         self._tree["exploration"] = options.exploration
 
     def think(self, turn: Turn) -> int:

@@ -23,10 +23,13 @@ def pattern_rules(game: Game, run: str | None = None) -> PatternRules:
 
 @kernel
 def favourite(rules: Rules, view: Position) -> int:
-    actions, best, most = scratch(np.int16, rules.max_legal), 0, -1.0
+    actions = scratch(np.int16, rules.max_legal)
+    best = 0
+    most = -1.0
     for i in range(rules.sensible(view, actions)):
         appeal = rules.appeal(view, actions[i])
-        best, most = actions[i] if appeal > most else best, max(appeal, most)
+        best = actions[i] if appeal > most else best
+        most = max(appeal, most)
     return best
 
 

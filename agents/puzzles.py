@@ -74,10 +74,12 @@ class _Stepper(Planner):
         if math.isinf(seconds) and self.needs_clock:
             seconds = DEFAULT_SECONDS
         writing = min(self.game.size**2 * _SECONDS_TO_WRITE_A_DIGIT, seconds / 2)
-        budget, puzzle, done = Budget(seconds - writing, self.options.nodes), turn.observed, 0
-        while (more := budget.next_slice(done)) and not self._step(
-            self._search, puzzle, done, more
-        ):
+        budget = Budget(seconds - writing, self.options.nodes)
+        puzzle = turn.observed
+        done = 0
+        while more := budget.next_slice(done):
+            if self._step(self._search, puzzle, done, more):
+                break
             done += more
         turn.note(nodes=int(self._search.status["nodes"][0]))
         return self._search.best
@@ -99,7 +101,8 @@ class Backtracking(_Stepper):
 
     def __init__(self, game: Sudoku, options: BacktrackingOptions) -> None:
         super().__init__(game, options)
-        self.needs_clock, self._step = options.nodes is None, backtrack.bind(game.rules)
+        self.needs_clock = options.nodes is None
+        self._step = backtrack.bind(game.rules)
         self._search = new_backtracker(
             game.rules,
             forward_checking=options.forward,
@@ -122,7 +125,8 @@ class Annealing(_Stepper):
 
     def __init__(self, game: Sudoku, options: AnnealingOptions) -> None:
         super().__init__(game, options)
-        self.needs_clock, self._step = options.nodes is None, anneal.bind(game.rules)
+        self.needs_clock = options.nodes is None
+        self._step = anneal.bind(game.rules)
         self._search = new_annealer(
             game.rules, new_rng(0), options.hottest, options.coldest, options.steps
         )

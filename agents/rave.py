@@ -44,14 +44,17 @@ class Rave(Agent):
                 f"it needs two seats, no hidden cards and no chance, unlike {game.spec}."
             )
         super().__init__(game, options)
-        self.needs_clock, self._candidates = options.simulations is None, Candidates(game.rules)
+        self.needs_clock = options.simulations is None
+        self._candidates = Candidates(game.rules)
         rules = rules or game.informed()
         self._trees = [_Tree(game, rules, options) for _ in range(options.threads)]
 
     def think(self, turn: Turn) -> int:
-        trees, allowed = self._trees, self._candidates(turn.sample().data)
+        trees = self._trees
+        allowed = self._candidates(turn.sample().data)
         limit = -(-(self.options.simulations or MAX_SIMULATIONS) // len(trees))
-        budget, done = Budget.for_move(turn, bounded=not self.needs_clock, limit=limit), 0
+        budget = Budget.for_move(turn, bounded=not self.needs_clock, limit=limit)
+        done = 0
         for tree in trees:
             tree.move_to(turn)
         with ThreadPoolExecutor(len(trees)) as pool:
@@ -71,7 +74,8 @@ class Rave(Agent):
     def _best(self, allowed: list[int]) -> tuple[int, float, bool]:
         """A proven win, or else the action with most visits in all the trees, unless it is lost."""
         children = np.stack([tree.children(ROOT) for tree in self._trees])
-        visits, proofs = children["visits"].sum(axis=0), np.sign(children["proof"].sum(axis=0))
+        visits = children["visits"].sum(axis=0)
+        proofs = np.sign(children["proof"].sum(axis=0))
         is_allowed = np.isin(children["action"][0], allowed)
         best = np.lexsort((children["prior"][0], visits, proofs, is_allowed))[-1]
         mean = children["total"][:, best].sum() / max(visits[best], 1)
@@ -82,12 +86,15 @@ class Rave(Agent):
 class _Tree:
     def __init__(self, game: Game, rules: Rules, options: RaveOptions) -> None:
         self._game, self._reuses = game, options.reuse
-        self._grow, self._transplant = grow.bind(rules), transplant.bind(rules)
+        self._grow = grow.bind(rules)
+        self._transplant = transplant.bind(rules)
         room = (options.memory << 19) // NODE.itemsize
         needed = (options.simulations or MAX_SIMULATIONS) * rules.max_legal
         capacity = max(min(room, needed), 2 * rules.max_legal)
-        self._nodes, self._spare = resident(capacity, NODE), resident(capacity, NODE)
-        self._tree, self._trace = np.zeros(1, TREE), np.zeros(game.action_count, np.uint8)
+        self._nodes = resident(capacity, NODE)
+        self._spare = resident(capacity, NODE)
+        self._tree = np.zeros(1, TREE)
+        self._trace = np.zeros(game.action_count, np.uint8)
         self.status = self._tree[0]
         self.status["capacity"] = capacity
         for name in ("exploration", "rave", "priors", "proofs", "sensible"):

@@ -78,7 +78,8 @@ def grow(
     rng: Rng,
 ) -> None:
     """Run `count` simulations, or fewer if the root is proven. `trace` has room for `actions`."""
-    path, movers = scratch(np.int32, MAX_PATH), scratch(np.int8, MAX_PATH)
+    path = scratch(np.int32, MAX_PATH)
+    movers = scratch(np.int8, MAX_PATH)
     scores = scratch(np.float64, MAX_SEATS)
     for _ in range(count):
         world, node, depth = duplicate(root), nodes[ROOT], 0
@@ -89,13 +90,15 @@ def grow(
             if node.count == 0 and not expand(rules, tree, nodes, node, world, depth, rng):
                 break
             depth += 1
-            path[depth], movers[depth] = select(tree, nodes, node), rules.seat(world)
+            path[depth] = select(tree, nodes, node)
+            movers[depth] = rules.seat(world)
             node = nodes[path[depth]]
             rules.apply(world, node.action)
         for action in range(actions):
             trace[action] = 0
         if node.proof:
-            scores[movers[depth]], scores[1 - movers[depth]] = node.proof == WON, node.proof == LOST
+            scores[movers[depth]] = node.proof == WON
+            scores[1 - movers[depth]] = node.proof == LOST
         else:
             is_over = rules.seat(world) == OVER
             rules.traced_playout(world, rng, scores, trace)
@@ -111,14 +114,19 @@ def expand(
     """Give a node every legal action as a child, once it is worth it and if there is room."""
     if (depth and node.visits < VISITS_TO_EXPAND) or tree.size + rules.max_legal > tree.capacity:
         return False
-    legal, sensible = scratch(np.int16, rules.max_legal), scratch(np.int16, rules.max_legal)
+    legal = scratch(np.int16, rules.max_legal)
+    sensible = scratch(np.int16, rules.max_legal)
     node.first, node.count = tree.size, rules.legal(world, legal)
     tree.size += node.count
-    sensible_count, seen, total = rules.sensible(world, sensible), 0, 0.0
+    sensible_count = rules.sensible(world, sensible)
+    seen = 0
+    total = 0.0
     for i in range(node.count):
         child = nodes[node.first + i]
         clear(child)
-        child.action, child.later_mean, child.later_visits = legal[i], 0.5, _FIRST_VISITS
+        child.action = legal[i]
+        child.later_mean = 0.5
+        child.later_visits = _FIRST_VISITS
         is_sensible = seen < sensible_count and sensible[seen] == legal[i]
         seen += is_sensible
         child.prior = _LAST_RESORT
@@ -132,7 +140,9 @@ def expand(
 
 @inline
 def select(tree: Tree, nodes: Nodes, node: Any) -> int:
-    bonus, best, best_bound = tree.exploration * np.sqrt(node.visits + 1), node.first, -np.inf
+    bonus = tree.exploration * np.sqrt(node.visits + 1)
+    best = node.first
+    best_bound = -np.inf
     for index in range(node.first, node.first + node.count):
         child = nodes[index]
         later = child.later_visits / (1 + child.later_visits / _EQUIVALENCE)
@@ -151,7 +161,9 @@ def back_up(
     tree.depth = max(tree.depth, depth)
     nodes[ROOT].visits += 1
     for step in range(depth, 0, -1):
-        node, parent, seat = nodes[path[step]], nodes[path[step - 1]], movers[step]
+        node = nodes[path[step]]
+        parent = nodes[path[step - 1]]
+        seat = movers[step]
         node.visits += 1
         node.total += scores[seat]
         trace[node.action] = 1 + seat
@@ -159,9 +171,8 @@ def back_up(
             sibling = nodes[index]
             counts = trace[sibling.action] == 1 + seat
             sibling.later_visits += counts
-            sibling.later_mean += (
-                counts * (scores[seat] - sibling.later_mean) / sibling.later_visits
-            )
+            surprise = scores[seat] - sibling.later_mean
+            sibling.later_mean += counts * surprise / sibling.later_visits
         if node.proof:
             best = LOST
             for index in range(parent.first, parent.first + parent.count):

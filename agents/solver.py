@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass
 
 from agents.budget import Budget
-from agents.depth_search import MAX_DEPTH, NO_ACTION, NO_HEURISTIC, DepthSearch
+from agents.depth_search import MAX_DEPTH, NO_ACTION, DepthSearch
 from agents.maxn_search import MAX_PLIES, MaxnSearch
 from gamekit.errors import InputError
 from gamekit.game import Game
@@ -59,14 +59,7 @@ class Solver:
         self._deepens = rules.path_matters
         self._search: DepthSearch | MaxnSearch
         if game.sides == 2 and not rules.chance:
-            self._search = DepthSearch(
-                rules,
-                game.action_count,
-                heuristic=NO_HEURISTIC,
-                prune=True,
-                ordering=True,
-                table_bytes=megabytes << 20,
-            )
+            self._search = DepthSearch.for_proofs(game, rules, megabytes)
         else:
             self._search = MaxnSearch(rules, heuristic=0)
         self._end_score = end_score.bind(rules)

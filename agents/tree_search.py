@@ -66,7 +66,8 @@ def plant(rules: Rules, tree: Tree, nodes: Nodes, actions: Actions, count: int, 
 @kernel
 def simulate(rules: Rules, tree: Tree, nodes: Nodes, view: Position, count: int, rng: Rng) -> int:
     """Run `count` simulations from an observed state, and return the best action so far."""
-    path, movers = scratch(np.int32, MAX_PATH), scratch(np.int8, MAX_PATH)
+    path = scratch(np.int32, MAX_PATH)
+    movers = scratch(np.int8, MAX_PATH)
     scores = scratch(np.float64, MAX_SEATS)
     for _ in range(count):
         world = duplicate(view)
@@ -148,7 +149,8 @@ def select(
             child = node.first + actions[i]
             nodes[child].offers += 1
             bound = upper_bound(nodes[child], optimism(tree, nodes[child].offers))
-            best, best_bound = child if bound > best_bound else best, max(bound, best_bound)
+            best = child if bound > best_bound else best
+            best_bound = max(bound, best_bound)
         return best
     bonus = optimism(tree, node.visits)
     for child in range(node.first, node.first + node.count):

@@ -67,8 +67,11 @@ def slot_of(table: Table, key: int) -> int:
 
 @inline
 def best_action(rules: Rules, table: Table, state: Position) -> tuple[int, float]:
-    actions, best, most = scratch(np.int16, rules.max_legal), 0, -1.0
+    actions = scratch(np.int16, rules.max_legal)
+    best = 0
+    most = -1.0
     for i in range(rules.legal(state, actions)):
         value = table.values[slot_of(table, key_of(rules, table, state, actions[i]))]
-        best, most = actions[i] if value > most else best, max(value, most)
+        best = actions[i] if value > most else best
+        most = max(value, most)
     return best, most

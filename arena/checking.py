@@ -62,7 +62,8 @@ def check_bot(
     teams = game.sides
     hosting = hosting_in(copies, hosting, [entrant])
     field = [entrant, *[Entrant(name="random", spec="random")] * (teams - 1)]
-    starts, check = draw_starts(game, seed, game.opening_plies, []), Check(entrant, Totals(), [])
+    starts = draw_starts(game, seed, game.opening_plies, [])
+    check = Check(entrant, Totals(), [])
     with contextlib.nullcontext(shared) if shared else open_venue(None, None) as venue:
         venue.check(field, hosting)
         pending = []

@@ -66,7 +66,8 @@ class _Connection:
     def threads(self) -> int:
         """Workers may come and go."""
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_HEAD_COUNTS:
-            self._threads, self._counted = sum(self.client.nthreads().values()), time.monotonic()
+            self._threads = sum(self.client.nthreads().values())
+            self._counted = time.monotonic()
         return max(self._threads, 1)
 
     def result(self, task: Any) -> Any:
@@ -154,7 +155,10 @@ class ClusterActors(_Connection):
 
     def __init__(self, address: str, network: "Network", config: "SearchConfig", seed: int) -> None:
         super().__init__(address)
-        self._network, self._config, self._seed, self._run = network, config, seed, uuid.uuid4().hex
+        self._network = network
+        self._config = config
+        self._seed = seed
+        self._run = uuid.uuid4().hex
 
     def play(self, positions: int) -> "Harvest":
         from agents.training.actors import merged  # noqa: PLC0415 (imports torch)
@@ -192,6 +196,7 @@ def _act(
     torch.set_num_threads(1)
     if getattr(_ACTORS, "run", None) != run:
         _ACTORS.network = Network(game, shape)
-        _ACTORS.actor, _ACTORS.run = Actor(_ACTORS.network, config, choose_device(None), seed), run
+        _ACTORS.actor = Actor(_ACTORS.network, config, choose_device(None), seed)
+        _ACTORS.run = run
     _ACTORS.network.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
     return _ACTORS.actor.play(quota)

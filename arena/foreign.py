@@ -55,7 +55,8 @@ def _line_entries(file: IO[bytes]) -> Iterator[Entry]:
     from jass import kit_format, trump_choices  # noqa: PLC0415
 
     jass: Any = load_game("jass")
-    table, text = trump_choices.TrumpTable(jass), io.TextIOWrapper(file, "utf-8-sig", "replace")
+    table = trump_choices.TrumpTable(jass)
+    text = io.TextIOWrapper(file, "utf-8-sig", "replace")
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
         if len(line) == MAX_LINE:
             raise InputError(

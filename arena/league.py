@@ -109,7 +109,8 @@ def submit(
     """Check a bot and store a numbered copy. An unchanged one keeps its number, unchecked."""
     now = received or datetime.datetime.now().astimezone()
     with Store(folder) as store, tempfile.TemporaryDirectory() as copies:
-        terms, game = terms_of(store), load_game(store.settings().game)
+        terms = terms_of(store)
+        game = load_game(store.settings().game)
         if terms.deadline and now > terms.deadline:
             raise InputError(f"submissions closed on {terms.deadline:%Y-%m-%d at %H:%M %z}.")
         entrant, path = resolve(spec, game, Path(), Path(copies))

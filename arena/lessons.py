@@ -15,7 +15,9 @@ class Lessons:
     """Iterates over the usable records. Each that is not is named, skipped and counted."""
 
     def __init__(self, game: Game, paths: list[str], say: Callable[[str], None]) -> None:
-        self._game, self._paths, self._say = game, [Path(path) for path in paths], say
+        self._game = game
+        self._paths = [Path(path) for path in paths]
+        self._say = say
         self._skipped = 0
         for path in self._paths:
             if not path.exists():

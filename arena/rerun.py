@@ -40,17 +40,17 @@ def rerun(folder: Path, game_id: int, label: str | None, code: str | None) -> It
         settings, record = run.settings(), run.game(game_id)
     by_version = {(entrant.name, entrant.version): entrant for entrant in settings.entrants}
     entrants = [by_version[key] for key in zip(record.seats, record.versions, strict=True)]
-    seat, game = _seat_to_debug(record, entrants, label), load_game(record.game)
-    bot, home, clock = (
-        entrants[seat].bot,
-        folder.absolute() / entrants[seat].home,
-        entrants[seat].clock,
-    )
+    seat = _seat_to_debug(record, entrants, label)
+    game = load_game(record.game)
+    bot = entrants[seat].bot
+    home = folder.absolute() / entrants[seat].home
+    clock = entrants[seat].clock
     assert bot and clock
     if code is not None:
         bot, home = _working_copy(code, game)
     game.load_all()
-    turns, seed = list(_turns(record, seat)), seat_seed(game_seed(settings.seed, game_id), seat)
+    turns = list(_turns(record, seat))
+    seed = seat_seed(game_seed(settings.seed, game_id), seat)
     seed_libraries(seed)
     rng, left = random.Random(seed), clock.seconds
     with contextlib.chdir((home / bot.file).parent):

@@ -39,7 +39,8 @@ def revoke_tokens(folder: Path, names: Iterable[str]) -> None:
 
 
 def team_of(store: Store, token: str) -> str | None:
-    given, hashes = _hash(token.strip()), store.get("teams", _Hashes) or {}
+    given = _hash(token.strip())
+    hashes = store.get("teams", _Hashes) or {}
     return next(
         (name for name, known in hashes.items() if secrets.compare_digest(known, given)), None
     )

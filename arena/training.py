@@ -99,7 +99,8 @@ def open_training(
         method: Method
         if config.has_network:
             torch.manual_seed(trainer.seed)
-            network, threads = first_network(game, config).to(chosen), threads or core_count()
+            network = first_network(game, config).to(chosen)
+            threads = threads or core_count()
             actors = _actors(network, config, Path(out), trainer.seed, records, threads, cluster)
             method = NetworkMethod(network, config, actors, chosen, threads, records and records[1])
         elif config.method == "patterns":

@@ -155,10 +155,8 @@ def _training(folder):
             next(iterations)
             started, metrics = time.perf_counter(), next(iterations)
             wall, history = time.perf_counter() - started, training.trainer.history
-        fresh, inside = (
-            metrics.positions - history[0].positions,
-            metrics.seconds - history[0].seconds,
-        )
+        fresh = metrics.positions - history[0].positions
+        inside = metrics.seconds - history[0].seconds
         yield Row(
             f"`{spec}` training samples/s, saving included", fresh / wall, "core", fresh / inside
         )

@@ -75,10 +75,8 @@ def time_self_play(network, device, batch):
 
 
 def check_learning(network, device, samples, batch):
-    learner, window = (
-        Learner(network, LearningConfig(), device),
-        Window(network.game, 4 * batch, device),
-    )
+    learner = Learner(network, LearningConfig(), device)
+    window = Window(network.game, 4 * batch, device)
     window.add(samples)
     first = learner.step(window.draw(batch, len(window)), 1).sum().item()
     started, steps = time.perf_counter(), 50

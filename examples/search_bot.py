@@ -7,7 +7,9 @@ referee plays the last proposal.
 
 class Bot:
     def choose(self, turn):
-        self.seat, root, actions = turn.seat, turn.sample(), turn.legal
+        self.seat = turn.seat
+        root = turn.sample()
+        actions = turn.legal
         turn.propose(actions[0])
         for depth in range(1, 100):
             values = {action: self.value(root, action, depth - 1, 0, 1) for action in actions}

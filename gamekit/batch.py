@@ -123,10 +123,8 @@ def step_all(
                 rules.apply(state, rules.roll(state, rng))
             is_due = False
         out.seats[game] = rules.seat(state)
-        planes, legal = (
-            offset(out.observations, game * sizes.observation),
-            offset(out.legal, game * sizes.actions),
-        )
+        planes = offset(out.observations, game * sizes.observation)
+        legal = offset(out.legal, game * sizes.actions)
         describe(rules, state, out.seats[game], sizes, planes, legal)
 
 
@@ -134,14 +132,17 @@ class Observer:
     """One position at a time: a seat's planes, and the actions that it may take now."""
 
     def __init__(self, game: Game) -> None:
-        self._game, self._describe = game, describe_one.bind(game.rules)
-        self.shape, self._sizes = observation_shape(game), sizes_of(game, 1)
+        self._game = game
+        self._describe = describe_one.bind(game.rules)
+        self.shape = observation_shape(game)
+        self._sizes = sizes_of(game, 1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Observer, (self._game,)
 
     def __call__(self, state: State, seat: int) -> tuple[np.ndarray, np.ndarray]:
-        planes, legal = np.empty(self.shape, np.uint8), np.empty(self._sizes.actions, np.int8)
+        planes = np.empty(self.shape, np.uint8)
+        legal = np.empty(self._sizes.actions, np.int8)
         self._describe(state.data, seat, self._sizes, planes, legal)
         return planes, legal
 
@@ -155,10 +156,8 @@ class BatchedGames:
         if not 1 <= count <= most:
             raise InputError(f"a batch of {game.spec} holds from 1 to {most:,} games, not {count}.")
         self._states = np.zeros(count, game.rules.state_layout)
-        self._first_illegal, self._step_all = (
-            first_illegal.bind(game.rules),
-            step_all.bind(game.rules),
-        )
+        self._first_illegal = first_illegal.bind(game.rules)
+        self._step_all = step_all.bind(game.rules)
         self._rng = new_rng(seed)
         self.reset()
         self._rng = new_rng(seed)

@@ -100,9 +100,11 @@ class PatternRules(Rules):
 
     def likely_action(self, state: Position, rng: Rng) -> int:
         """A sensible action, drawn in proportion to its appeal."""
-        actions, appeals = scratch(np.int16, self.max_legal), scratch(np.float64, self.max_legal)
+        actions = scratch(np.int16, self.max_legal)
+        appeals = scratch(np.float64, self.max_legal)
         count = self.sensible(state, actions)
-        left, drawn = uniform(rng) * self.appeals(state, actions, count, appeals), 0
+        left = uniform(rng) * self.appeals(state, actions, count, appeals)
+        drawn = 0
         for i in range(count - 1):
             left -= appeals[i]
             drawn += left > 0

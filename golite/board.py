@@ -61,7 +61,9 @@ class Board(Rules):
 
     def __init__(self, size: int) -> None:
         capacity = min(c for c in CAPACITIES if c >= size)
-        self.size, self.area, self.stride = size, size * size, capacity + 1
+        self.size = size
+        self.area = size * size
+        self.stride = capacity + 1
         self.points = -(-((capacity + 2) * self.stride + 1) // LANES) * LANES
         self.words = self.points // LANES
         self.max_legal = capacity * capacity + 1
@@ -162,7 +164,8 @@ class Board(Rules):
         """
         chain, found = state.chain[neighbour], state.colour[neighbour]
         left = state.liberties[chain] - self.liberty[point]
-        joins, is_empty = -np.int64(found == colour), -np.int64(found == EMPTY)
+        joins = -np.int64(found == colour)
+        is_empty = -np.int64(found == EMPTY)
         state.liberties[chain] = left & ~joins & -np.int64(found & STONE != 0)
         return chain & joins | point & ~joins, left & joins | self.liberty[neighbour] & is_empty
 
@@ -174,7 +177,9 @@ class Board(Rules):
         return true_lanes(load(state.chain, first, LANES) == chain)
 
     def remove_chain(self, state: Position, stone: int, empties: Any, count: int) -> int:
-        chain, colour, before = state.chain[stone], state.colour[stone], count
+        chain = state.chain[stone]
+        colour = state.colour[stone]
+        before = count
         for first in range(0, self.points, LANES):
             for offset in members(self.stones_of(state, chain, first)):
                 empties[count] = first + offset

@@ -20,9 +20,8 @@ class GoFeatures(GoRules):
         self.kinds = np.zeros((2, EMPTY + 1), np.uint8)  # [seat, colour]: empty, own or enemy
         self.kinds[:, [BLACK, WHITE]] = [[OWN, ENEMY], [ENEMY, OWN]]
         planes = np.zeros((3, 5, PLANES), np.uint8)  # [kind, its liberties or whose area, plane]
-        planes[0, [1, 2], [OWN_AREA, ENEMY_AREA]] = planes[OWN, :, OWN] = planes[
-            ENEMY, :, ENEMY
-        ] = ON
+        planes[0, [1, 2], [OWN_AREA, ENEMY_AREA]] = ON
+        planes[OWN, :, OWN] = planes[ENEMY, :, ENEMY] = ON
         for count in range(3):
             planes[OWN, 1 + count, LIBERTIES + count] = ON
             planes[ENEMY, 1 + count, LIBERTIES + 3 + count] = ON
@@ -39,9 +38,11 @@ class GoFeatures(GoRules):
 
     def planes(self, state: Position, seat: int, out: Planes) -> None:
         """A point's planes are two words, which tables give for all but a few points."""
-        ours, theirs = scratch(np.int64, self.words), scratch(np.int64, self.words)
+        ours = scratch(np.int64, self.words)
+        theirs = scratch(np.int64, self.words)
         self.find_areas(state, theirs if seat else ours, ours if seat else theirs)
-        liberties, words = scratch(np.uint16, self.points), words_of(out)
+        liberties = scratch(np.uint16, self.points)
+        words = words_of(out)
         self.count_liberties(state, liberties)
         shared = ON << 8 * BOARD | ON * seat << 8 * IS_WHITE | ON * state.passes << 8 * PASSED
         for action in range(self.area):
@@ -72,7 +73,10 @@ class GoFeatures(GoRules):
         empties = scratch(np.uint16, self.points)
         for i in range(self.list_empties(state, empties)):
             a, b, c, d = self.neighbours(empties[i])
-            a, b, c, d = state.chain[a], state.chain[b], state.chain[c], state.chain[d]
+            a = state.chain[a]
+            b = state.chain[b]
+            c = state.chain[c]
+            d = state.chain[d]
             liberties[a] += 1
             liberties[b] += b != a
             liberties[c] += (c != a) & (c != b)
@@ -80,10 +84,10 @@ class GoFeatures(GoRules):
 
     def outcome_planes(self, end: Position, seat: int, out: Planes) -> None:
         """Who owns each point in the end."""
-        black, white = scratch(np.int64, self.words), scratch(np.int64, self.words)
+        black = scratch(np.int64, self.words)
+        white = scratch(np.int64, self.words)
         self.find_areas(end, black, white)
         for action in range(self.area):
             point = self.point_of[action]
-            out[action] = (
-                ON // 2 * (1 + (1 - 2 * seat) * (holds(black, point) - holds(white, point)))
-            )
+            for_black = holds(black, point) - holds(white, point)
+            out[action] = ON // 2 * (1 + (1 - 2 * seat) * for_black)

@@ -50,7 +50,8 @@ class GoView:
 @kernel
 def find_owners(rules: GoRules, state: Position, owners: Integers) -> int:
     """[action]: the seat for which the point counts, or -1. Return Black's lead."""
-    black, white = scratch(np.int64, rules.words), scratch(np.int64, rules.words)
+    black = scratch(np.int64, rules.words)
+    white = scratch(np.int64, rules.words)
     lead = rules.find_areas(state, black, white)
     for action in range(rules.area):
         point = rules.point_of[action]
@@ -127,7 +128,8 @@ class Go(Game):
 
     def view(self, record: Any, seat: int) -> GoView:
         points = self.rules.point_of[: self.pass_action].reshape(self.size, self.size)
-        board, area = _SEAT_OF_COLOUR[record.colour[points]], np.empty(points.shape, np.int64)
+        board = _SEAT_OF_COLOUR[record.colour[points]]
+        area = np.empty(points.shape, np.int64)
         lead = find_owners.bind(self.rules)(bytearray(record.tobytes()), area)
         return GoView(seat, board, area, lead - self.options.komi, int(record.passes))
 

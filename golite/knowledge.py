@@ -78,7 +78,8 @@ class GoKnowledge(PatternRules, GoFeatures):
         self.two_bits = np.zeros((2, BORDER + 1), np.uint8)  # [mover, colour]
         self.two_bits[:, [BLACK, WHITE, BORDER]] = [[1, 2, 3], [2, 1, 3]]
         rows, cols = np.divmod(np.arange(self.points), self.stride)
-        self.row, self.col = rows.astype(np.int8), cols.astype(np.int8)
+        self.row = rows.astype(np.int8)
+        self.col = cols.astype(np.int8)
         self.line = np.min([rows, cols, size + 1 - rows, size + 1 - cols], axis=0).clip(0, 5)
         self.uses_captures, self.uses_escapes, self.uses_patterns = captures, escapes, patterns
 
@@ -98,7 +99,8 @@ class GoKnowledge(PatternRules, GoFeatures):
         own, facts, liberties = BLACK + state.mover, 0, 0
         a, b, c, d = self.neighbours(point)
         for neighbour in (a, b, c, d):
-            chain, colour = state.chain[neighbour], state.colour[neighbour]
+            chain = state.chain[neighbour]
+            colour = state.colour[neighbour]
             touches = (state.chain[a] == chain) + (state.chain[b] == chain)
             touches += (state.chain[c] == chain) + (state.chain[d] == chain)
             left = state.liberties[chain] - touches * self.liberty[point]
@@ -141,7 +143,8 @@ class GoKnowledge(PatternRules, GoFeatures):
             count += state.colour[out[count]] == EMPTY
         a, b, c, d = self.neighbours(last)
         for stone in (last, a, b, c, d):
-            colour, liberties = state.colour[stone], state.liberties[state.chain[stone]]
+            colour = state.colour[stone]
+            liberties = state.liberties[state.chain[stone]]
             is_wanted = self.uses_escapes if colour == BLACK + state.mover else self.uses_captures
             if (colour < EMPTY) & is_wanted & is_in_atari(liberties):
                 out[count] = liberty_sum(liberties) // liberty_count(liberties)

@@ -18,7 +18,9 @@ def ply_limit(area: int) -> int:
 class GoRules(Board):
     def __init__(self, size: int, komi: float) -> None:
         super().__init__(size)
-        self.seats, self.komi, self.ply_limit = 2, float(komi), ply_limit(self.area)
+        self.seats = 2
+        self.komi = float(komi)
+        self.ply_limit = ply_limit(self.area)
         self.state_layout = np.dtype(
             [
                 *self.board_fields,
@@ -108,7 +110,8 @@ class GoRules(Board):
             colour, worth = state.colour[point], 1.0
             if colour == EMPTY:
                 around = self.around(state.colour, point)
-                colour, worth = around & STONE, 0.5 if around & EMPTY else 1.25
+                colour = around & STONE
+                worth = 0.5 if around & EMPTY else 1.25
             elif is_in_atari(state.liberties[state.chain[point]]):
                 worth = 0.25 if colour == BLACK + state.mover else -0.25
             lead += worth * ((colour == BLACK) - (colour == WHITE))

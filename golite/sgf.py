@@ -52,7 +52,8 @@ def split_games(data: bytes) -> Iterator[tuple[int, bytes]]:
 
     line, counted, end = 1, 0, 0
     while found := _GAME_START.search(data, end):
-        line, counted = line + data.count(b"\n", counted, found.start()), found.start()
+        line = line + data.count(b"\n", counted, found.start())
+        counted = found.start()
         end = max(sgf_grammar.tokenise(data, counted)[1], found.end())
         yield line, data[counted:end]
     if end == 0:

@@ -20,15 +20,15 @@ class IsolationFeatures(IsolationRules):
 
     def planes(self, state: Position, seat: int, out: Planes) -> None:
         depth = SHARED_PLANES + PLANES_PER_SEAT * self.seats
-        soonest, owner = scratch(np.int16, self.nowhere), scratch(np.uint8, self.nowhere)
+        soonest = scratch(np.int16, self.nowhere)
+        owner = scratch(np.uint8, self.nowhere)
         for cell in range(self.cells):
             is_open = self.holds(state.open, cell)
             out[cell * depth + BOARD] = ON
             out[cell * depth + OPEN] = ON * is_open
             out[cell * depth + EXITS] = ON // 4 * is_open * self.mobility(state, cell)
-            out[cell * depth + SAME_COLOUR] = ON * (
-                self.colour[cell] == self.colour[state.cells[seat]]
-            )
+            is_alike = self.colour[cell] == self.colour[state.cells[seat]]
+            out[cell * depth + SAME_COLOUR] = ON * is_alike
             soonest[cell] = FAR
         moves = scratch(np.uint8, self.nowhere)
         for later in range(self.seats):
@@ -43,7 +43,8 @@ class IsolationFeatures(IsolationRules):
                     here = cell * depth + first
                     out[here + ONE_MOVE] = ON * (moves[cell] == 1)
                     out[here + TWO_MOVES] = ON * (moves[cell] == 2)
-                    out[here + NEARNESS], out[here + IN_REACH] = max(ON - 2 * moves[cell], 0), ON
+                    out[here + NEARNESS] = max(ON - 2 * moves[cell], 0)
+                    out[here + IN_REACH] = ON
                     if moves[cell] < soonest[cell]:
                         soonest[cell], owner[cell] = moves[cell], first
         for cell in range(self.cells):
@@ -54,7 +55,8 @@ class IsolationFeatures(IsolationRules):
         """[cell]: how many moves from `origin` it takes to get there, or `FAR`."""
         for cell in range(self.cells):
             moves[cell] = FAR
-        reached, queue = duplicate(state.open), scratch(np.uint16, self.nowhere)
+        reached = duplicate(state.open)
+        queue = scratch(np.uint16, self.nowhere)
         clear(reached)
         queue[0], moves[origin] = origin, 0
         taken, count = 0, 1
@@ -65,7 +67,8 @@ class IsolationFeatures(IsolationRules):
                 fresh = self.moves(state, cell, word) & ~reached[word]
                 reached[word] |= fresh
                 for bit in members(fresh):
-                    queue[count], moves[64 * word + bit] = 64 * word + bit, moves[cell] + 1
+                    queue[count] = 64 * word + bit
+                    moves[64 * word + bit] = moves[cell] + 1
                     count += 1
         moves[origin] = FAR
 

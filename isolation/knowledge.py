@@ -25,7 +25,8 @@ class IsolationKnowledge(Regions):
         super().__init__(*board)
         self.last_cell = self.cells - 1
         # A queen's move can close the very path of its mirror image.
-        self.mirror, self.separation = mirror and not self.queen, separation
+        self.mirror = mirror and not self.queen
+        self.separation = separation
         self.territory, self.quiescence = territory, quiescence
 
     def priority(self, state: Position, action: int) -> int:
@@ -67,7 +68,8 @@ class IsolationKnowledge(Regions):
 
     def verdict(self, state: Position) -> tuple[bool, bool]:
         """Whether the mover is sure to win, and whether it is sure to lose."""
-        here, there = state.cells[state.mover], state.cells[state.mover ^ 1]
+        here = state.cells[state.mover]
+        there = state.cells[state.mover ^ 1]
         replies = out_of_reach = 0
         for word in range(self.words):
             exits = self.moves(state, there, word)

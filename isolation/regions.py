@@ -39,7 +39,8 @@ class Regions(IsolationRules):
         """Add the cells `by` before and after these, unless that wraps round a row's end."""
         mask = self.right_of[sideways]
         for word in range(self.words):
-            after, before = cells[word] << by, shifted_right(cells[word] & mask[word], by)
+            after = cells[word] << by
+            before = shifted_right(cells[word] & mask[word], by)
             if word > 0:
                 after |= shifted_right(cells[word - 1], 64 - by)
             if word + 1 < self.words:
@@ -72,7 +73,8 @@ class Regions(IsolationRules):
 
     def longest_path(self, state: Position, origin: int, room: int, enough: int) -> tuple[int, int]:
         """The least and the most moves that a lone piece has, among `room` cells."""
-        board, path = duplicate(state), scratch(np.int16, self.nowhere)
+        board = duplicate(state)
+        path = scratch(np.int16, self.nowhere)
         path[0], length, longest, tried = origin, 0, 0, -1
         for _ in range(_PATH_STEPS):
             if longest >= min(room, enough):

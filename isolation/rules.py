@@ -140,7 +140,8 @@ class IsolationRules(Rules):
         right = np.sign(aim % self.cols - origin % self.cols)
         ahead = 3 * down + right + 4
         direction = ahead - (ahead > 4)  # its index in SLIDES; the opposite one is 7 minus that
-        short, far = self.steps[aim][7 - direction], self.steps[aim][direction]
+        short = self.steps[aim][7 - direction]
+        far = self.steps[aim][direction]
         for word in range(self.words):
             state.targets[word] = 0
         for landing in (short, aim, far):

@@ -31,7 +31,8 @@ def deal_unseen(state: Position, inverse_factorial: Any, rng: Rng) -> None:
         seats[hand] = (state.viewer + 1 + hand) & 3
         allowed[hand] = unseen & ~state.ruled_out[seats[hand]]
     for hand in range(3):
-        after, before = allowed[(hand + 1) % 3], allowed[(hand + 2) % 3]
+        after = allowed[(hand + 1) % 3]
+        before = allowed[(hand + 2) % 3]
         state.hands[seats[hand]] = allowed[hand] & ~after & ~before
         shared[hand] = allowed[hand] & after & ~before
         room[hand] = cards_held(state, seats[hand]) - popcount(state.hands[seats[hand]])
@@ -59,13 +60,16 @@ def cards_held(state: Position, seat: int) -> int:
 @inline
 def choose_split(room: Any, shared: Any, inverse_factorial: Any, rng: Rng) -> tuple[int, int, int]:
     """How many cards of `shared[i]` go to hand i, in proportion to the number of such deals."""
-    n0, n1, n2 = popcount(shared[0]), popcount(shared[1]), popcount(shared[2])
+    n0 = popcount(shared[0])
+    n1 = popcount(shared[1])
+    n2 = popcount(shared[2])
     chosen, total = (n0, n1, n2), 0.0
     for k0 in range(n0 + 1):
         for k1 in range(n1 + 1):
             free1 = room[1] - k1 - (n0 - k0)
             for k2 in range(n2 + 1):
-                free0, free2 = room[0] - k0 - (n2 - k2), room[2] - k2 - (n1 - k1)
+                free0 = room[0] - k0 - (n2 - k2)
+                free2 = room[2] - k2 - (n1 - k1)
                 if min(free0, free1, free2) >= 0:
                     ways = 1.0
                     for size in (k0, n0 - k0, k1, n1 - k1, k2, n2 - k2, free0, free1, free2):

@@ -45,10 +45,8 @@ class JassFeatures(JassRules):
             here, suit = card * PLANES, cards_of_suit(suit_of(card))
             for plane in range(BIDDING, PLANES):
                 out[here + plane] = out[plane]
-            out[here + HELD], out[here + UNSEEN] = (
-                ON * (hand >> card & 1),
-                ON * (unseen >> card & 1),
-            )
+            out[here + HELD] = ON * (hand >> card & 1)
+            out[here + UNSEEN] = ON * (unseen >> card & 1)
             out[here + SUIT_HELD] = ON // 4 * popcount(hand & suit)
             out[here + SUIT_UNSEEN] = ON // 4 * popcount(unseen & suit)
             for later in range(1, 4):
@@ -68,7 +66,8 @@ class JassFeatures(JassRules):
     ) -> None:
         """Fill the first cell's planes with what holds for every card."""
         team, trumps = self.team(seat), cards_of_suit(state.mode)
-        out[BIDDING], out[PUSHED] = ON * (state.mode == NO_MODE), ON * state.pushed
+        out[BIDDING] = ON * (state.mode == NO_MODE)
+        out[PUSHED] = ON * state.pushed
         out[NO_TRUMPS] = ON * (OBENABE <= state.mode <= UNDENUFE)
         out[OWN_POINTS] = 4 * ON * state.points[team] // TOTAL
         out[THEIR_POINTS] = 4 * ON * state.points[1 - team] // TOTAL
@@ -87,7 +86,8 @@ class JassFeatures(JassRules):
             above = popcount(rivals & self.stronger[state.mode][card])
             out[here + POINTS] = 2 * self.card_points[state.mode][card]
             out[here + PROMISE] = self.promise[state.mode][card]
-            out[here + BOSS], out[here + ABOVE] = ON * (above == 0), ON // 4 * above
+            out[here + BOSS] = ON * (above == 0)
+            out[here + ABOVE] = ON // 4 * above
             out[here + WINS] = ON * (state.led != 0 and state.winning >> card & 1 != 0)
 
     def outcome_planes(self, end: Position, seat: int, out: Planes) -> None:

@@ -124,7 +124,8 @@ def observed_state(game: "Jass", body: bytes) -> State:
         seat, hand = state.seat, int(record.hands[state.seat])
         if not hand >> action & 1:
             raise InputError(f"{CARD_NAMES[action]} is played out of turn.")
-        shown, record.hands[seat] = int(record.ruled_out[seat]), 1 << action
+        shown = int(record.ruled_out[seat])
+        record.hands[seat] = 1 << action
         state.play(action)
         record.hands[seat] = hand ^ 1 << action
         if action // HAND == seen.trump:  # under the kit's rules, an under-trump proves nothing

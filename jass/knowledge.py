@@ -107,7 +107,8 @@ class JassKnowledge(PatternRules, JassFeatures):
         allowed, total, own = self.legal_set(state), 0.0, 0.0
         for other in members(allowed):
             appeal = self.appeal(state, other)
-            total, own = total + appeal, appeal if other == action else own
+            total = total + appeal
+            own = appeal if other == action else own
         return (1 - _ERRATIC) * own / total + _ERRATIC / popcount(allowed)
 
     def facts(self, state: Position, action: int) -> int:
@@ -116,9 +117,12 @@ class JassKnowledge(PatternRules, JassFeatures):
         return self.card_facts(state, action) | self.trick_facts(state, action)
 
     def card_facts(self, state: Position, card: int) -> int:
-        seat, mode, suit = state.mover, state.mode, cards_of_suit(suit_of(card))
+        seat = state.mover
+        mode = state.mode
+        suit = cards_of_suit(suit_of(card))
         hand, trumps = state.hands[seat], cards_of_suit(mode)
-        unseen, stronger = DECK & ~hand & ~state.played, self.stronger[mode][card] & suit
+        unseen = DECK & ~hand & ~state.played
+        stronger = self.stronger[mode][card] & suit
         theirs = unseen & ~(state.ruled_out[seat ^ 1] & state.ruled_out[seat ^ 3])
         kind = max(mode - OBENABE + 2, 1) - (suit == trumps)
         guard, top_trump, winners = HAND, 0, 0
@@ -145,15 +149,16 @@ class JassKnowledge(PatternRules, JassFeatures):
         )
 
     def trick_facts(self, state: Position, card: int) -> int:
-        seat, place, trumps = state.mover, state.count & 3, cards_of_suit(state.mode)
+        seat = state.mover
+        place = state.count & 3
+        trumps = cards_of_suit(state.mode)
         led = state.led if place else cards_of_suit(suit_of(card))
         unseen = DECK & ~state.hands[seat] & ~state.played
         # A seat that is known to lack a suit has the suit's ace ruled out, among others.
         ace, behind = led & -led, state.ruled_out[next_seat(seat)]
         rivals = behind | state.ruled_out[next_seat(seat) ^ 2]
-        voids = (state.ruled_out[seat ^ 2] & ace != 0) + 2 * (
-            (behind if place else rivals) & ace != 0
-        )
+        rival_is_void = (behind if place else rivals) & ace != 0
+        voids = (state.ruled_out[seat ^ 2] & ace != 0) + 2 * rival_is_void
         if place == 0:
             return LEADING | voids << VOIDS
         takes = state.winning >> card & 1

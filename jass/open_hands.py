@@ -15,7 +15,8 @@ class OpenHands(JassRules):
         return (state.points[self.team(seat)] - state.points[1 - self.team(seat)]) * POINT
 
     def bounds(self, state: Position, seat: int) -> tuple[float, float]:
-        rest, team = TOTAL - state.points[0] - state.points[1], self.team(seat)
+        rest = TOTAL - state.points[0] - state.points[1]
+        team = self.team(seat)
         loss = rest + self.match_bonus * (state.tricks[team] == 0)
         gain = rest + self.match_bonus * (state.tricks[1 - team] == 0)
         now = 0.5 + self.banked(state, seat)
@@ -46,7 +47,8 @@ class OpenHands(JassRules):
     def are_alike(self, state: Position, card: int, other: int, live: int) -> bool:
         if other >= CARDS or suit_of(card) != suit_of(other):
             return False
-        points, stronger = self.card_points[state.mode], self.stronger[state.mode]
+        points = self.card_points[state.mode]
+        stronger = self.stronger[state.mode]
         between = (stronger[card] ^ stronger[other]) & live & ~(1 << card | 1 << other)
         return points[card] == points[other] and between == 0
 

@@ -75,7 +75,9 @@ class JassRules(Rules):
             deck ^= state.hands[seat]
         state.hands[3] = deck
         state.dealer = below(rng, 4)
-        state.mover, state.mode, state.viewer = next_seat(state.dealer), NO_MODE, NOBODY
+        state.mover = next_seat(state.dealer)
+        state.mode = NO_MODE
+        state.viewer = NOBODY
 
     def seat(self, state: Position) -> int:
         return OVER if state.count == CARDS else state.mover
@@ -83,7 +85,8 @@ class JassRules(Rules):
     def legal_set(self, state: Position) -> int:
         if state.mode == NO_MODE:
             return MODE_ACTIONS | (not state.pushed) << PUSH
-        hand, trumps = state.hands[state.mover], cards_of_suit(state.mode)
+        hand = state.hands[state.mover]
+        trumps = cards_of_suit(state.mode)
         following = hand & state.led
         # The jack of trumps need never be played to follow suit.
         must_follow = following & ~(1 << HAND * state.mode + JACK) != 0
@@ -113,7 +116,8 @@ class JassRules(Rules):
             state.pushed = True
             state.mover ^= 2
         else:
-            state.mode, state.mover = action - CARDS, next_seat(state.dealer)
+            state.mode = action - CARDS
+            state.mover = next_seat(state.dealer)
 
     def note_inferences(self, state: Position, card: int) -> None:
         """Record the card, and what playing it shows of the rest of the hand."""

@@ -19,7 +19,8 @@ def advise(view: JassView, legal: list[int]) -> int:
 class _Table:
     def __init__(self, view: JassView, mode: int) -> None:
         self._view, self._mode = view, mode
-        self._power, self._points = POWER[mode].tolist(), POINTS[mode].tolist()
+        self._power = POWER[mode].tolist()
+        self._points = POINTS[mode].tolist()
         seen = {card for trick in (*view.tricks, view.trick) for card in trick.cards}
         self._unseen = set(range(CARDS)) - seen - set(view.hand)
 
@@ -29,11 +30,8 @@ class _Table:
         is_declaring = (self._view.seat - next_seat(self._view.dealer)) % 2 == 0
         trumps = [card for card in legal if self._is_trump(card)]
         if is_declaring and trumps and any(map(self._is_trump, self._unseen)):
-            return (
-                max(trumps, key=self._power.__getitem__)
-                if set(trumps) & set(bosses)
-                else self._cheapest(trumps)
-            )
+            has_boss = bool(set(trumps) & set(bosses))
+            return max(trumps, key=self._power.__getitem__) if has_boss else self._cheapest(trumps)
         if side := [card for card in bosses if not self._is_trump(card)]:
             return max(side, key=self._points.__getitem__)
         return self._cheapest(legal)

@@ -37,7 +37,8 @@ class TrumpTable:
             raise InputError(f"not a row of a table: {error}.") from None
         cells = [_plain(cell) for cell in row]
         if sum(cell.isdigit() for cell in cells) <= sum(map(bool, cells)) / 2:
-            names, wanted = [_ALIASES.get(cell, cell) for cell in cells], [*_NAMES, "fh", "trump"]
+            names = [_ALIASES.get(cell, cell) for cell in cells]
+            wanted = [*_NAMES, "fh", "trump"]
             if set(names) >= set(wanted):
                 self._columns = [names.index(name) for name in wanted]
             return None

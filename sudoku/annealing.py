@@ -67,7 +67,8 @@ def anneal(rules: SoloRules, search: Annealer, puzzle: Position, done: int, more
                 return True
         status.temperature *= search.cooling
         box = rules.units[2 * rules.size + below(search.rng, rules.size)]
-        a, b = box[below(search.rng, rules.size)], box[below(search.rng, rules.size)]
+        a = box[below(search.rng, rules.size)]
+        b = box[below(search.rng, rules.size)]
         if puzzle.grid[a] == 0 and puzzle.grid[b] == 0:
             rise = swap(rules, search, a, b)
             if rise > 0 and uniform(search.rng) > np.exp(-rise / status.temperature):

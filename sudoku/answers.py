@@ -13,7 +13,8 @@ UNSOLVABLE, MALFORMED = "unsolvable", "malformed"
 
 
 def solution_lines(batch: Batch) -> list[str]:
-    text, cells = as_text(batch.solutions), batch.solutions.shape[1]
+    text = as_text(batch.solutions)
+    cells = batch.solutions.shape[1]
     lines = [text[start : start + cells] for start in range(0, len(text), cells)]
     for index in np.flatnonzero(batch.counts == 0):
         lines[index] = MALFORMED if index in batch.malformed else UNSOLVABLE

@@ -46,9 +46,12 @@ def backtrack(
     status = search.status
     if done == 0:
         search.states[0], search.choices[0].cell = puzzle, -1
-        status.depth, status.nodes, status.fewest_empty = 0, 0, rules.cells + 1
+        status.depth = 0
+        status.nodes = 0
+        status.fewest_empty = rules.cells + 1
     while status.nodes < done + more:
-        state, choice = search.states[status.depth], search.choices[status.depth]
+        state = search.states[status.depth]
+        choice = search.choices[status.depth]
         if state.empty < status.fewest_empty:
             status.fewest_empty = state.empty
             for cell in range(rules.cells):

@@ -57,7 +57,8 @@ class BulkSolver:
     def solve(self, puzzles: np.ndarray, limit: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """For `puzzles[i, cell]`: the number of solutions up to `limit`, and one where there is."""
         puzzles = np.asarray(puzzles, np.uint8).reshape(-1, self.grid.cells)
-        grids, counts = puzzles.copy(), np.zeros(len(puzzles), np.int64)
+        grids = puzzles.copy()
+        counts = np.zeros(len(puzzles), np.int64)
         if self._is_standard:
             self._in_lanes(_aligned(lanes.WORK.itemsize), grids, len(grids), limit, counts)
         left = counts == GAVE_UP if self._is_standard else np.full(len(grids), True)

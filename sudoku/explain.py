@@ -65,7 +65,8 @@ class _Worksheet:
                 if others := [c for c in empty if c not in twins and self.options[c] & pair]:
                     for cell in others:
                         self.options[cell] -= pair
-                    both, rest = " and ".join(map(self._name, twins)), map(self._name, others)
+                    both = " and ".join(map(self._name, twins))
+                    rest = map(self._name, others)
                     text = f"{both} take {_spell(pair)} in {name}, so these leave {', '.join(rest)}"
                     return Step("naked twins", text)
         return None

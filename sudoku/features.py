@@ -27,22 +27,20 @@ class GridFeatures(Filling):
                 for digit in members(state.options[cell]):
                     places[self.regions[cell][i] * self.size + digit] += 1
         for cell in range(self.cells):
-            here, options = cell * (DIGITS + 2 * self.size), popcount(state.options[cell])
-            out[here + EMPTY], out[here + ODD] = ON * (options > 0), ON * (state.empty & 1)
-            out[here + ONE_OPTION], out[here + TWO_OPTIONS] = (
-                ON * (options == 1),
-                ON * (options == 2),
-            )
+            here = cell * (DIGITS + 2 * self.size)
+            options = popcount(state.options[cell])
+            out[here + EMPTY] = ON * (options > 0)
+            out[here + ODD] = ON * (state.empty & 1)
+            out[here + ONE_OPTION] = ON * (options == 1)
+            out[here + TWO_OPTIONS] = ON * (options == 2)
             for i in range(3):
                 out[here + GAPS + i] = ON // max(gaps[self.regions[cell][i]], 1)
             for digit in members(state.options[cell]):
                 fewest = self.size
                 for i in range(3):
                     fewest = min(fewest, places[self.regions[cell][i] * self.size + digit])
-                out[here + DIGITS + digit], out[here + DIGITS + self.size + digit] = (
-                    ON,
-                    ON // fewest,
-                )
+                out[here + DIGITS + digit] = ON
+                out[here + DIGITS + self.size + digit] = ON // fewest
 
 
 class SoloFeatures(GridFeatures, SoloRules):
@@ -54,7 +52,6 @@ class DuelFeatures(GridFeatures, DuelRules):
     def planes(self, state: Position, seat: int, out: Planes) -> None:
         self.grid_planes(state, out)
         lead = 2 * (state.points[seat] - state.points[1 - seat])
+        plane = LEAD if lead > 0 else DEFICIT
         for cell in range(self.cells):
-            out[cell * (DIGITS + 2 * self.size) + (LEAD if lead > 0 else DEFICIT)] = min(
-                abs(lead), 255
-            )
+            out[cell * (DIGITS + 2 * self.size) + plane] = min(abs(lead), 255)

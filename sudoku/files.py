@@ -90,7 +90,8 @@ class PuzzleReader:
         if columns := [i for i, name in enumerate(fields) if name.lower() in _PUZZLE_COLUMNS]:
             self._column = columns[0]
         elif self._column and len(fields) > self._column and any(fields):
-            text, fields = fields[self._column], fields[self._column : self._column + 1]
+            text = fields[self._column]
+            fields = fields[self._column : self._column + 1]
         if whole := self._whole.search(text):
             yield from self._end_grid()
             yield whole[1]
@@ -158,12 +159,14 @@ class PuzzleReader:
             yield from self._end_grid()
 
     def _end_grid(self) -> Iterator[str | Malformed]:
-        numbered, empty_rows = self._earlier + self._rows, self._empty_rows
+        numbered = self._earlier + self._rows
+        empty_rows = self._empty_rows
         self._earlier, self._rows, self._empty_rows = [], [], 0
         if not numbered or self._skips_grid:
             return
         first, rows = numbered[0][0], [row for _, row in numbered]
-        empty_row, missing = _EMPTY_FIELD * self._size, self._size - len(rows)
+        empty_row = _EMPTY_FIELD * self._size
+        missing = self._size - len(rows)
         if damaged := [row for row in rows if isinstance(row, Malformed)]:
             yield damaged[0]
         elif not 0 <= missing <= empty_rows:

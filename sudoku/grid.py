@@ -45,7 +45,8 @@ class Grid(Rules):
         for cell in range(self.cells):
             [own] = np.nonzero((units == cell).any(axis=1))
             peers = sorted(set(units[own].ravel().tolist()) - {cell})
-            self.peer_count[cell], self.regions[cell] = len(peers), own[:3]
+            self.peer_count[cell] = len(peers)
+            self.regions[cell] = own[:3]
             self.peers[cell, : len(peers)] = peers
 
     def digits_seen(self, grid: Any, cell: int) -> int:

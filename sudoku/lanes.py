@@ -154,7 +154,8 @@ def in_a_matching(matrix: Any, step: int, starts: int) -> Any:
 
     Rows are the word's rows. Columns lie `step` bits apart, and `starts` marks the first ones.
     """
-    first_two, last_two = starts | starts << step, starts << step | starts << 2 * step
+    first_two = starts | starts << step
+    last_two = starts << step | starts << 2 * step
     by_one = (matrix >> step) & first_two | (matrix << 2 * step) & ~first_two
     by_two = (matrix << step) & last_two | (matrix >> 2 * step) & ~last_two
     by_one, by_two = by_one & ALL, by_two & ALL
@@ -289,7 +290,8 @@ def guess(tables: Tables, work: Work, lane: int) -> None:
 @inline
 def choose_cell(tables: Tables, work: Work, lane: int) -> tuple[int, int]:
     """A cell with two digits, or failing that any open one, that sees the most open cells."""
-    open_a, open_b = ALL ^ work.solved[0][lane], ALL ^ work.solved[1][lane]
+    open_a = ALL ^ work.solved[0][lane]
+    open_b = ALL ^ work.solved[1][lane]
     open_c = ALL ^ work.solved[2][lane]
     has_pairs = work.pairs[0][lane] | work.pairs[1][lane] | work.pairs[2][lane] != 0
     best = 0

@@ -23,19 +23,19 @@ def winning_actions(rules: DuelRules, state: Position, most: int, wins: Bytes, o
 
     `wins` has room for each set of passes.
     """
-    actions, passes = scratch(np.int16, rules.max_legal), scratch(np.int16, rules.max_legal)
+    actions = scratch(np.int16, rules.max_legal)
+    passes = scratch(np.int16, rules.max_legal)
     count = total = 0
     for cell in range(rules.cells):
         for bit in members(state.options[cell]):
             actions[count] = passes[total] = cell * rules.size + bit
-            count, total = count + 1, total + (state.doomed[cell] >> bit & 1)
+            count = count + 1
+            total = total + (state.doomed[cell] >> bit & 1)
     if total > most:
         return 0
-    removed, sweeps, sweep_count = (
-        scratch(np.int32, rules.max_legal),
-        scratch(np.int32, rules.max_legal),
-        0,
-    )
+    removed = scratch(np.int32, rules.max_legal)
+    sweeps = scratch(np.int32, rules.max_legal)
+    sweep_count = 0
     for i in range(count):
         removed[i] = removed_by(rules, state, actions[i], passes, total)
         sweeps[sweep_count] = removed[i]
@@ -45,9 +45,8 @@ def winning_actions(rules: DuelRules, state: Position, most: int, wins: Bytes, o
     for i in range(count):
         rival_holds = is_holder == is_pass(rules, state, actions[i])
         out[found] = actions[i]
-        found += not wins[(1 << total) - 1 & ~removed[i]] & (
-            HOLDER_WINS if rival_holds else OTHER_WINS
-        )
+        rival_wins = HOLDER_WINS if rival_holds else OTHER_WINS
+        found += not wins[(1 << total) - 1 & ~removed[i]] & rival_wins
     return found
 
 

@@ -39,7 +39,8 @@ class Solver(Grid):
 
     def count_solutions(self, grid: Any, limit: int, solution: Any, rng: Rng) -> int:
         """Count up to `limit` solutions, and write the first."""
-        options, blame = scratch(np.int32, self.cells), scratch(np.int32, self.cells)
+        options = scratch(np.int32, self.cells)
+        blame = scratch(np.int32, self.cells)
         clear(blame)
         guesses, count = _FIRST_RESTART, GAVE_UP
         while count == GAVE_UP:
@@ -55,8 +56,10 @@ class Solver(Grid):
         """
         clear(grid)
         self.count_solutions(grid, 1, solution, rng)
-        order, options = scratch(np.uint8, self.cells), scratch(np.int32, self.cells)
-        other, blame = duplicate(solution), scratch(np.int32, self.cells)
+        order = scratch(np.uint8, self.cells)
+        options = scratch(np.int32, self.cells)
+        other = duplicate(solution)
+        blame = scratch(np.int32, self.cells)
         clear(blame)
         for cell in range(self.cells):
             slot = below(rng, cell + 1)

@@ -23,22 +23,18 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.fixture
 def _shrunken(monkeypatch):
     """Every tournament and training run, cut down to a moment."""
-    replace, as_asked = (
-        msgspec.structs.replace,
-        (config.config_from_arguments, training.read_training_config),
-    )
+    replace = msgspec.structs.replace
+    real_tournament, real_run = config.config_from_arguments, training.read_training_config
 
     def tournament(*arguments):
-        asked = as_asked[0](*arguments)
+        asked = real_tournament(*arguments)
         times = ["5ms", *(time for time in asked.time if "=" in time)]
         return replace(asked, games=20 if asked.games == 1000 else 2, time=times, workers=1)
 
     def run(*arguments, **options):
-        asked = as_asked[1](*arguments, **options)
-        learning, evaluation = (
-            replace(asked.learning, positions=64),
-            replace(asked.evaluation, games=2),
-        )
+        asked = real_run(*arguments, **options)
+        learning = replace(asked.learning, positions=64)
+        evaluation = replace(asked.evaluation, games=2)
         return replace(asked, minutes=1e-9, learning=learning, evaluation=evaluation)
 
     monkeypatch.setattr(config, "config_from_arguments", tournament)

@@ -17,14 +17,16 @@ EASY_NODES = 1_000_000
 
 def entries(game: Game, easy_nodes: int) -> Iterator[str]:
     """Go ply by ply through every distinct position, until all of a ply are easy."""
-    solver, positions = Solver(game, 8, looks_up=False), [game.start()]
+    solver = Solver(game, 8, looks_up=False)
+    positions = [game.start()]
     while positions:
         hard, following = 0, dict[book.Key, State]()
         for state in positions:
             solver.forget()
             solution = solver.solve(state, Budget(math.inf))
             assert solution
-            is_won, is_hard = solution.scores[state.seat] == 1, solver.nodes > easy_nodes
+            is_won = solution.scores[state.seat] == 1
+            is_hard = solver.nodes > easy_nodes
             if is_hard:
                 hard += is_won
                 yield book.line(game, state.history, solution.action if is_won else None)

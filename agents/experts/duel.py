@@ -24,11 +24,10 @@ class DuelExpert(AlphaBeta):
         on = options.over(DEFAULTS, game)
         rules = game.informed(**on)
         super().__init__(game, AlphaBetaOptions(nodes=options.nodes, killers=True), rules)
-        self._fights, self._idle_cells = all(on.values()), _IDLE_CELLS_PER_DIGIT * game.size
-        self._winning_actions, self._wins = (
-            winning_actions.bind(rules),
-            resident(1 << MAX_PASSES, np.dtype(np.uint8)),
-        )
+        self._fights = all(on.values())
+        self._idle_cells = _IDLE_CELLS_PER_DIGIT * game.size
+        self._winning_actions = winning_actions.bind(rules)
+        self._wins = resident(1 << MAX_PASSES, np.dtype(np.uint8))
 
     def plan_search(self, turn: Turn, world: bytearray) -> tuple[list[int], int]:
         actions, depth = super().plan_search(turn, world)

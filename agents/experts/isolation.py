@@ -29,7 +29,8 @@ class IsolationExpert(Agent):
     def __init__(self, game: Isolation, options: ExpertOptions) -> None:
         super().__init__(game, options)
         on = options.over(DEFAULTS, game)
-        self.needs_clock, self._has_book = options.nodes is None, on["book"]
+        self.needs_clock = options.nodes is None
+        self._has_book = on["book"]
         exact = {name: on[name] for name in ("mirror", "separation")}
         rules = game.informed(**exact, territory=on["territory"], quiescence=on["quiescence"])
         self._search: Agent

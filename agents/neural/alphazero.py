@@ -21,9 +21,7 @@ class AlphaZeroOptions(Options, frozen=True):
     batch: Annotated[int, Meta(ge=1, le=1024, description="leaves to evaluate at once")] = 16
     exploration: Annotated[float, Meta(ge=0, le=100, description="the constant of PUCT")] = 0.8
     playouts: Annotated[int, Meta(ge=0, le=10_000, description="playouts at each leaf")] = 0
-    mix: Annotated[float, Meta(ge=0, le=1, description="their weight against the net's value")] = (
-        0.5
-    )
+    mix: Annotated[float, Meta(ge=0, le=1, description="their share of a leaf's value")] = 0.5
     patterns: (
         Annotated[str, Meta(description="a run's patterns for the playouts to follow")] | None
     ) = None
@@ -49,9 +47,9 @@ class AlphaZero(Agent):
         from agents.neural.files import network_file  # noqa: PLC0415
 
         files = {"net": network_file(options.net and str(folder / options.net), game)}
-        return files | (
-            {"patterns": player_file(folder / options.patterns)} if options.patterns else {}
-        )
+        if options.patterns:
+            files["patterns"] = player_file(folder / options.patterns)
+        return files
 
     def think(self, turn: Turn) -> int:
         return self._search.choose(turn)

@@ -146,7 +146,9 @@ def descend(rules: Rules, forest: Forest, number: int, slot: int, first_step: in
     `NEEDS_NETWORK` means that its planes are in `slot`. A finished game or a cached evaluation is
     `SETTLED` at once. A leaf that is already waiting leaves the walk `BLOCKED`, and undone.
     """
-    tree, leaf, nodes = forest.trees[number], forest.leaves[slot], forest.nodes
+    tree = forest.trees[number]
+    leaf = forest.leaves[slot]
+    nodes = forest.nodes
     world = duplicate(forest.views[number])
     root_seat = rules.seat(world)
     if rules.hidden:
@@ -205,7 +207,8 @@ def select(forest: Forest, node: Any) -> int:
     """PUCT. Each pending leaf counts as a loss for now, which spreads a batch over the tree."""
     nodes, total, visits = forest.nodes, node.value, 1
     for child in range(node.first, node.first + node.count):
-        total, visits = total + nodes[child].total, visits + nodes[child].visits
+        total = total + nodes[child].total
+        visits = visits + nodes[child].visits
     untried = total / visits - FIRST_PLAY_DISCOUNT
     bonus = forest.exploration * np.sqrt(visits + node.pending)
     best, best_bound = node.first, -np.inf
@@ -222,7 +225,9 @@ def select(forest: Forest, node: Any) -> int:
 def draw_child(rules: Rules, forest: Forest, node: Any, world: Position, rng: Any) -> int:
     if rules.is_chance(world):
         return node.first + rules.roll(world, rng)
-    actions, drawn, total = scratch(np.int16, rules.max_legal), 0, 0.0
+    actions = scratch(np.int16, rules.max_legal)
+    drawn = 0
+    total = 0.0
     for i in range(rules.legal(world, actions)):
         prior = forest.nodes[node.first + actions[i]].prior
         total += prior
@@ -269,8 +274,10 @@ def run_playouts(rules: Rules, forest: Forest, leaf: Any, view: Position) -> Non
 @inline
 def absorb(rules: Rules, forest: Forest, slot: int) -> None:
     """Take in the network's answer for one slot."""
-    leaf, width = forest.leaves[slot], forest.action_count + rules.seats
-    outputs, entry = offset(forest.outputs, slot * width), leaf.key % forest.cache_size
+    leaf = forest.leaves[slot]
+    width = forest.action_count + rules.seats
+    outputs = offset(forest.outputs, slot * width)
+    entry = leaf.key % forest.cache_size
     forest.cache_keys[entry] = leaf.key
     for i in range(width):
         forest.cache[entry * width + i] = outputs[i]
@@ -285,7 +292,8 @@ def settle(rules: Rules, forest: Forest, leaf: Any, outputs: Floats) -> None:
         scores[seat] = value + forest.playout_weight * (leaf.playouts[seat] - value)
     node = nodes[leaf.path[leaf.depth]]
     if node.status == WAITING:
-        node.status, node.value = READY, scores[leaf.movers[leaf.depth]]
+        node.status = READY
+        node.value = scores[leaf.movers[leaf.depth]]
         top, total = -np.inf, 0.0
         for child in range(node.first, node.first + node.count):
             top = max(top, outputs[nodes[child].action])

@@ -71,7 +71,8 @@ class MatchSearch:
             playout_weight=options.mix,
         )
         rules = pattern_rules(game, options.patterns) if options.patterns else game.rules
-        self._plant, self._gather = plant.bind(rules), gather.bind(rules)
+        self._plant = plant.bind(rules)
+        self._gather = gather.bind(rules)
         self._absorb = absorb.bind(rules)
         self._muted = self._evaluator.outputs[:, : 0 if options.priors else game.action_count]
 

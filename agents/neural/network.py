@@ -25,7 +25,8 @@ class Conv(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, kernel: tuple[int, int], gain: float) -> None:
         super().__init__()
-        self.kernel, self.padding = kernel, (kernel[0] // 2, kernel[1] // 2)
+        self.kernel = kernel
+        self.padding = (kernel[0] // 2, kernel[1] // 2)
         fan_in = inputs * kernel[0] * kernel[1]
         # A matrix, as the Muon optimiser needs; its rows are in channels-last order.
         self.weight = nn.Parameter(torch.randn(outputs, fan_in) * gain * math.sqrt(2 / fan_in))
@@ -60,7 +61,9 @@ class Network(nn.Module):
 
     def __init__(self, game: Game, shape: Shape) -> None:
         super().__init__()
-        self.game, self.shape, self.features = game, shape, game.required_features()
+        self.game = game
+        self.shape = shape
+        self.features = game.required_features()
         features, channels = self.features, shape.channels
         kernel = shape.kernel_rows, shape.kernel_cols
         slots = torch.tensor(list(features.slots or range(game.action_count)))

@@ -78,7 +78,8 @@ class Actor:
             random_plies=config.random_plies,
             td_lambda=config.td_lambda,
         )
-        self._advance, self._absorb = selfplay.advance.bind(rules), selfplay.absorb_all.bind(rules)
+        self._advance = selfplay.advance.bind(rules)
+        self._absorb = selfplay.absorb_all.bind(rules)
         self._next_game = 0
 
     def play(self, quota: int, stop: threading.Event | None = None) -> Harvest:

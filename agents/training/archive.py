@@ -59,7 +59,9 @@ class ArchiveWriter:
         self._game = game
         self._starts: dict[bytes, int] = {}
         self._start_of, self._first_ply = array("q"), array("q", [0])
-        self._actions, self._is_lesson, self._scores = array("h"), array("B"), array("f")
+        self._actions = array("h")
+        self._is_lesson = array("B")
+        self._scores = array("f")
 
     def add(
         self,
@@ -130,10 +132,8 @@ def replay_lessons(
     sample = 0
     for i in range(count):
         game = games[i]
-        state, end = (
-            duplicate(archive.starts[archive.start_of[game]]),
-            duplicate(archive.starts[archive.start_of[game]]),
-        )
+        state = duplicate(archive.starts[archive.start_of[game]])
+        end = duplicate(archive.starts[archive.start_of[game]])
         for ply in range(archive.first_ply[game], archive.first_ply[game + 1]):
             rules.apply(end, archive.actions[ply])
         for ply in range(archive.first_ply[game], archive.first_ply[game + 1]):
@@ -150,7 +150,9 @@ def replay_lessons(
 def write_lesson(
     rules: Rules, state: Position, end: Position, scores: Any, out: SampleRows, sample: int
 ) -> None:
-    seat, view, actions = rules.seat(state), duplicate(state), scratch(np.int16, rules.max_legal)
+    seat = rules.seat(state)
+    view = duplicate(state)
+    actions = scratch(np.int16, rules.max_legal)
     count = rules.sensible(state, actions) if out.only_sensible else rules.legal(state, actions)
     for i in range(count):
         out.policy[sample * out.action_count + actions[i]] = 1

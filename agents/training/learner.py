@@ -42,7 +42,8 @@ class Learner:
 
         Given the `player` of these games, follow the policy's gradient instead of imitating it.
         """
-        config, (policy, value, outcome) = self._config, self._predict(self.network, batch)
+        config = self._config
+        (policy, value, outcome) = self._predict(self.network, batch)
         target = (batch["policy"] - 1).clamp(min=0) / CERTAIN
         surprise = -(policy * target).sum(1)
         if player:
@@ -86,7 +87,8 @@ class Learner:
         return tensors
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
-        weights, states = {}, {kind: opt.state_dict() for kind, opt in self._optimisers.items()}
+        weights = {}
+        states = {kind: opt.state_dict() for kind, opt in self._optimisers.items()}
         for key, tensor in tensors.items():
             match key.split("/"):
                 case ["network", name]:

@@ -57,7 +57,8 @@ class NetworkMethod(Method):
     def iterate(self, pace: float, positions: int) -> Iteration:
         config, started = self._config, time.monotonic()
         harvest = self._actors.play(config.positions)
-        seconds, fresh = time.monotonic() - started, len(harvest.samples["policy"])
+        seconds = time.monotonic() - started
+        fresh = len(harvest.samples["policy"])
         self._window.add(harvest.samples)
         newest = max(int((positions + fresh) * _WINDOW_SHARE), 2 * fresh)
         draw = functools.partial(

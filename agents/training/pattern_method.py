@@ -48,14 +48,16 @@ def imitate(
     counts: Counts,
 ) -> None:
     """Add the gradient of the log-likelihood of the recorded actions."""
-    actions, appeals = scratch(np.int16, rules.max_legal), scratch(np.float64, rules.max_legal)
+    actions = scratch(np.int16, rules.max_legal)
+    appeals = scratch(np.float64, rules.max_legal)
     counts.games += count
     for number in range(count):
         state = duplicate(archive.starts[archive.start_of[games[number]]])
         for ply in range(archive.first_ply[games[number]], archive.first_ply[games[number] + 1]):
             options = rules.legal(state, actions) if archive.is_lesson[ply] else 0
             if options > 1:
-                total, favourite = rules.appeals(state, actions, options, appeals), 0
+                total = rules.appeals(state, actions, options, appeals)
+                favourite = 0
                 for i in range(options):
                     was_played = actions[i] == archive.actions[ply]
                     encourage(rules, state, actions[i], was_played - appeals[i] / total, ascent)
@@ -77,7 +79,8 @@ def practise(
     counts: Counts,
 ) -> None:
     """Play games, and add the gradient of the score plus `temperature` times the entropy."""
-    actions, stop = scratch(np.int16, rules.max_legal), counts.positions + positions
+    actions = scratch(np.int16, rules.max_legal)
+    stop = counts.positions + positions
     while counts.positions < stop:
         clear(state)
         rules.start(state, rng)
@@ -104,8 +107,10 @@ def compare(
     ascent: Floats,
 ) -> float:
     """Play every action out on the same random numbers. Return the policy's entropy."""
-    shares, worths = scratch(np.float64, rules.max_legal), scratch(np.float64, rules.max_legal)
-    scores, total = scratch(np.float64, MAX_SEATS), rules.appeals(state, actions, count, shares)
+    shares = scratch(np.float64, rules.max_legal)
+    worths = scratch(np.float64, rules.max_legal)
+    scores = scratch(np.float64, MAX_SEATS)
+    total = rules.appeals(state, actions, count, shares)
     mean = entropy = 0.0
     for i in range(count):
         after = duplicate(state)
@@ -113,7 +118,8 @@ def compare(
         rules.playout(after, duplicate(rng), scores)
         shares[i] /= total
         worths[i] = scores[rules.seat(state)] - temperature * np.log(shares[i])
-        mean, entropy = mean + shares[i] * worths[i], entropy - shares[i] * np.log(shares[i])
+        mean = mean + shares[i] * worths[i]
+        entropy = entropy - shares[i] * np.log(shares[i])
     for i in range(count):
         encourage(rules, state, actions[i], shares[i] * (worths[i] - mean), ascent)
     return entropy
@@ -148,7 +154,8 @@ class PatternMethod(Method):
     def iterate(self, pace: float, positions: int) -> Iteration:
         config, counts = self._config, np.zeros(1, COUNTS)
         for _ in range(-(-config.positions // config.batch)):
-            rules, ascent = self._rules.with_logits(self._logits), np.zeros(TABLE_SIZE, np.float32)
+            rules = self._rules.with_logits(self._logits)
+            ascent = np.zeros(TABLE_SIZE, np.float32)
             if self._records:
                 games = next(self._batches)
                 imitate.bind(rules)(self._records[0], games, len(games), ascent, counts)
@@ -159,9 +166,8 @@ class PatternMethod(Method):
                 )
             self._squares += (1 - _MEMORY) * (ascent**2 - self._squares)
             step = ascent / np.sqrt(self._squares + 0.01 * self._squares.mean() + 1e-20)
-            self._logits += (
-                pace * config.learning_rate * (step - config.weight_decay * self._logits)
-            )
+            step -= config.weight_decay * self._logits
+            self._logits += pace * config.learning_rate * step
             self._logits.clip(-MAX_LOGIT, MAX_LOGIT, out=self._logits)
         [(games_played, fresh, _, loss)] = counts.tolist()
         return Iteration(games_played, fresh, 0.0, Losses(policy=loss / max(fresh, 1)))
@@ -169,7 +175,8 @@ class PatternMethod(Method):
     def accuracy(self) -> float | None:
         if not self._records or not len(games := np.arange(len(self._records[1].start_of))):
             return None
-        counts, unused = np.zeros(1, COUNTS), np.zeros(TABLE_SIZE, np.float32)
+        counts = np.zeros(1, COUNTS)
+        unused = np.zeros(TABLE_SIZE, np.float32)
         rules = self._rules.with_logits(self._logits)
         imitate.bind(rules)(self._records[1], games, len(games), unused, counts)
         [(_, positions, hits, _)] = counts.tolist()
@@ -182,4 +189,5 @@ class PatternMethod(Method):
         return {"logits": self._logits, "squares": self._squares}
 
     def restore(self, arrays: Arrays, chunks: Iterable[Samples]) -> None:
-        self._logits, self._squares = arrays["logits"], arrays["squares"]
+        self._logits = arrays["logits"]
+        self._squares = arrays["squares"]

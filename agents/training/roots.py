@@ -21,7 +21,9 @@ def halving_schedule(considered: int, simulations: int) -> np.ndarray:
     """[actions, simulation]: how many visits the action chosen next must have so far."""
     schedule = np.zeros((considered + 1, simulations), np.int32)
     for actions in range(1, considered + 1):
-        phases, left, visits = max(math.ceil(math.log2(actions)), 1), actions, 0
+        phases = max(math.ceil(math.log2(actions)), 1)
+        left = actions
+        visits = 0
         row: list[int] = []
         while len(row) < simulations:
             for _ in range(max(simulations // (phases * left), 1)):
@@ -39,7 +41,8 @@ def improved_logits(forest: Forest, root: Any, min_spread: float, out: Any) -> N
     visits, most, priors, weighted = 0, 0, 1e-30, 0.0
     for i in range(root.count):
         if children[i].visits:
-            visits, most = visits + children[i].visits, max(most, children[i].visits)
+            visits = visits + children[i].visits
+            most = max(most, children[i].visits)
             priors += children[i].prior
             weighted += children[i].prior * children[i].total / children[i].visits
     mixed = (root.value + visits * weighted / priors) / (1 + visits)
@@ -84,6 +87,7 @@ def gamma(shape: float, rng: Rng) -> float:
     if shape == 1:
         return -np.log(uniform(rng))
     while True:
-        x, y = uniform(rng) ** (1 / shape), uniform(rng) ** (1 / (1 - shape))
+        x = uniform(rng) ** (1 / shape)
+        y = uniform(rng) ** (1 / (1 - shape))
         if 0 < x + y <= 1:
             return -np.log(uniform(rng)) * x / (x + y)

@@ -96,7 +96,8 @@ def absorb_all(rules: Rules, forest: Forest, games: int) -> None:
 @inline
 def first_step(rules: Rules, forest: Forest, tables: Tables, game: int) -> int:
     """The root's child that the next simulation must take, or -1 to leave it to PUCT."""
-    tree, noise = forest.trees[game], offset(tables.noise, game * rules.max_legal)
+    tree = forest.trees[game]
+    noise = offset(tables.noise, game * rules.max_legal)
     root = forest.nodes[tree.root]
     if root.visits == 1 and tables.gumbel:
         for i in range(root.count):
@@ -155,11 +156,10 @@ def play(rules: Rules, tables: Tables, game: int, action: int) -> None:
 def conclude(rules: Rules, forest: Forest, tables: Tables, game: int) -> int:
     """Note the search's policy and values for this ply, and return the action to play."""
     tree, nodes = forest.trees[game], forest.nodes
-    root, ply = nodes[tree.root], game * tables.max_plies + tables.plies[game]
-    logits, noise = (
-        scratch(np.float64, rules.max_legal),
-        offset(tables.noise, game * rules.max_legal),
-    )
+    root = nodes[tree.root]
+    ply = game * tables.max_plies + tables.plies[game]
+    logits = scratch(np.float64, rules.max_legal)
+    noise = offset(tables.noise, game * rules.max_legal)
     best = most_visited(forest, root)
     if tables.gumbel:
         roots.improved_logits(forest, root, tables.min_spread, logits)
@@ -169,8 +169,10 @@ def conclude(rules: Rules, forest: Forest, tables: Tables, game: int) -> int:
         for i in range(root.count):
             logits[i] = np.log(nodes[root.first + i].visits + 1e-9)
             drawn = logits[i] + roots.gumbel_noise(tree.rng)
-            chosen, top = root.first + i if drawn > top else chosen, max(drawn, top)
-    policy, total = offset(tables.policies, ply * forest.action_count), 0.0
+            chosen = root.first + i if drawn > top else chosen
+            top = max(drawn, top)
+    policy = offset(tables.policies, ply * forest.action_count)
+    total = 0.0
     for action in range(forest.action_count):
         policy[action] = 0
     for i in range(root.count):
@@ -221,7 +223,8 @@ def write_sample(
     later: int,
 ) -> None:
     """One ply, as seen by the seat that sits `later` places after the mover."""
-    index, viewer = tables.counts.samples, (rules.seat(state) + later) % rules.seats
+    index = tables.counts.samples
+    viewer = (rules.seat(state) + later) % rules.seats
     tables.counts.samples += 1
     view = duplicate(state)
     rules.observe(view, viewer)

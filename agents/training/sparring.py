@@ -68,7 +68,8 @@ def show(rules: Rules, games: Tables, player: int, planes: Planes) -> None:
             table.team = rules.team(below(games.rng, rules.seats))
             play_on(rules, games, number, -1, below(games.rng, games.random_plies + 1))
         if table.waits_for == player:
-            view, own = duplicate(state), offset(planes, number * games.plane_bytes)
+            view = duplicate(state)
+            own = offset(planes, number * games.plane_bytes)
             for i in range(games.plane_bytes):
                 own[i] = 0
             rules.observe(view, rules.seat(state))
@@ -85,7 +86,8 @@ def answer(rules: Rules, games: Tables, player: int, outputs: Floats) -> None:
             for i in range(rules.sensible(games.states[number], actions)):
                 logit = outputs[number * games.width + actions[i]]
                 drawn = games.sharpness * logit + gumbel_noise(games.rng)
-                chosen, top = actions[i] if drawn > top else chosen, max(drawn, top)
+                chosen = actions[i] if drawn > top else chosen
+                top = max(drawn, top)
             play_on(rules, games, number, chosen, 0)
 
 
@@ -93,12 +95,14 @@ def answer(rules: Rules, games: Tables, player: int, outputs: Floats) -> None:
 def play_on(rules: Rules, games: Tables, number: int, action: int, random_plies: int) -> None:
     """Play `action` unless it is negative, then all that no policy decides."""
     table, state = games.tables[number], games.states[number]
-    actions, player = scratch(np.int16, rules.max_legal), table.waits_for
+    actions = scratch(np.int16, rules.max_legal)
+    player = table.waits_for
     while rules.seat(state) != OVER:
         if action < 0 and rules.is_chance(state):
             action, player = rules.roll(state, games.rng), NOBODY
         elif action < 0 and random_plies:
-            action, player = actions[below(games.rng, rules.sensible(state, actions))], NOBODY
+            action = actions[below(games.rng, rules.sensible(state, actions))]
+            player = NOBODY
             random_plies -= 1
         elif action < 0:
             table.waits_for = LEARNER if rules.team(rules.seat(state)) == table.team else RIVAL
@@ -123,8 +127,11 @@ class Sparring:
         seed: int,
     ) -> None:
         self._game = game = network.game
-        self._network, self._config, self._rng = network, config, random.Random(seed)
-        self._is_frozen, self._pool = config.method == "value", folder / "pool"
+        self._network = network
+        self._config = config
+        self._rng = random.Random(seed)
+        self._is_frozen = config.method == "value"
+        self._pool = folder / "pool"
         self._rival, self._calls = copy.deepcopy(network), 0
         if not any(self._pool.glob("*.safetensors")):
             self._freeze()
@@ -146,7 +153,8 @@ class Sparring:
             config.sharpness,
         )
         self._games.tables["plies"] = -1
-        self._show, self._answer = show.bind(game.rules), answer.bind(game.rules)
+        self._show = show.bind(game.rules)
+        self._answer = answer.bind(game.rules)
 
     def play(self, positions: int) -> Harvest:
         self._choose_rival()
@@ -181,10 +189,8 @@ class Sparring:
                 lessons = self._rng.sample(lessons, _POSITIONS_A_GAME_FOR_A_VALUE)
             is_lesson = np.zeros(len(players), bool)
             is_lesson[lessons] = True
-            actions, scores = (
-                games.actions[number, : len(players)],
-                table["scores"][: self._game.seats],
-            )
+            actions = games.actions[number, : len(players)]
+            scores = table["scores"][: self._game.seats]
             writer.add(games.starts[number].tobytes(), actions.tolist(), is_lesson.tolist(), scores)
             table["plies"], total = -1, total + len(lessons)
         return total

@@ -31,12 +31,11 @@ def held_out_accuracy(network: Network, archive: Archive, device: torch.device) 
     games = next(in_batches(archive, np.arange(len(archive.start_of)), MAX_TESTED), None)
     if games is None:
         return None
-    samples, evaluator = (
-        samples_of(network.game, archive, games),
-        Evaluator(network, _BATCH, device),
-    )
+    samples = samples_of(network.game, archive, games)
+    evaluator = Evaluator(network, _BATCH, device)
     has_choice = np.count_nonzero(samples["policy"], axis=1) > 1
-    planes, policy = samples["planes"][has_choice], samples["policy"][has_choice]
+    planes = samples["planes"][has_choice]
+    policy = samples["policy"][has_choice]
     hits = 0
     for first in range(0, len(policy), _BATCH):
         played = policy[first : first + _BATCH]

@@ -64,7 +64,9 @@ def survey(
     most: int,
 ) -> int:
     """Enter all that can follow `states[0]` in the table. Count it, to just past `most`."""
-    actions, ply, entries = scratch(np.int16, rules.max_legal), 0, 0
+    actions = scratch(np.int16, rules.max_legal)
+    ply = 0
+    entries = 0
     while ply >= 0 and entries <= most:
         state = states[ply]
         if rules.seat(state) == OVER or tried[ply] == rules.legal(state, actions):
@@ -85,7 +87,8 @@ def survey(
 
 @kernel
 def learn(rules: Rules, table: Table, lesson: Lesson, start: Position, positions: int) -> None:
-    actions, counts = scratch(np.int16, rules.max_legal), lesson.counts
+    actions = scratch(np.int16, rules.max_legal)
+    counts = lesson.counts
     while counts.positions < positions:
         state, last_slot, last_seat = duplicate(start), -1, 0
         counts.games += 1
@@ -120,7 +123,9 @@ class TabularMethod(Method):
     def __init__(self, game: Game, config: TrainingConfig, seed: int) -> None:
         if game.sides > 2:
             raise InputError(f"{config.method} learns games of one or two sides, not {game.spec}.")
-        self._game, self._config, self._rng = game, config, new_rng(seed)
+        self._game = game
+        self._config = config
+        self._rng = new_rng(seed)
         self._start = game.start(0)
         room = int((config.table.memory << 20) // ENTRY_BYTES * _MAX_LOAD)
         if game.rules.hidden or game.is_dealt or (entries := self._survey(room)[0]) > room:
@@ -134,7 +139,8 @@ class TabularMethod(Method):
 
     def _survey(self, most: int) -> tuple[int, Table]:
         table = new_table(int(most / _MAX_LOAD) + 2, of_positions=self._config.method == "td")
-        stack, tried = self._start.data * _MAX_PLIES, np.zeros(_MAX_PLIES, np.int64)
+        stack = self._start.data * _MAX_PLIES
+        tried = np.zeros(_MAX_PLIES, np.int64)
         return survey.bind(self._game.rules)(table, stack, tried, most), table
 
     def iterate(self, pace: float, positions: int) -> Iteration:

@@ -37,10 +37,12 @@ def judges(spec: str) -> tuple[Solver, Agent]:
 
 def analyse_game(record: GameRecord, seconds: float) -> Analysis:
     states = list(replay(record))
-    game, appraisals = states[0].game, _appraise(states[record.opening_plies :], seconds)
+    game = states[0].game
+    appraisals = _appraise(states[record.opening_plies :], seconds)
     verdicts = []
     for ply in range(record.opening_plies, len(record.actions)):
-        state, later = states[ply], appraisals[ply - record.opening_plies :]
+        state = states[ply]
+        later = appraisals[ply - record.opening_plies :]
         if state.seat >= 0 and len(state.legal_actions()) > 1 and state.seat in later[0].scores:
             verdicts.append(_verdict(game, record, ply, state.seat, later))
     losers = {
@@ -56,7 +58,9 @@ def analyse_game(record: GameRecord, seconds: float) -> Analysis:
 
 def _appraise(states: list[State], seconds: float) -> list[Appraisal]:
     solver, expert = judges(states[0].game.spec)
-    limit, in_reach, appraisals = max(_SOLVER_FACTOR * seconds, _LEAST_SOLVER_SECONDS), True, []
+    limit = max(_SOLVER_FACTOR * seconds, _LEAST_SOLVER_SECONDS)
+    in_reach = True
+    appraisals = []
     for state in reversed(states):
         solution = solver.solve(state, Budget(limit)) if in_reach else solver.look_up(state)
         if solution:
@@ -70,7 +74,8 @@ def _appraise(states: list[State], seconds: float) -> list[Appraisal]:
 def _estimate(expert: Agent, state: State, seconds: float) -> Appraisal:
     if state.is_chance:
         return Appraisal({}, False)
-    turn, teams = state.turn(seconds, seed=len(state.history)), state.game.teams
+    turn = state.turn(seconds, seed=len(state.history))
+    teams = state.game.teams
     action = expert.choose(turn)
     if (value := turn.notes.get("value")) is None:
         return Appraisal({}, False)
@@ -89,10 +94,10 @@ def _verdict(
     after = next((each for each in later[1:] if seat in each.scores), now)
     # A seat that leaves changes the game in a way that the move before is not to blame for.
     is_upset = game.sides > 2 and any(gone.ply == ply + 1 for gone in record.exits)
-    best, exact = now.scores[seat], now.exact and later[1].exact and not is_upset
-    played = (
-        best if action == now.action or is_upset else now.by_action.get(action, after.scores[seat])
-    )
+    best = now.scores[seat]
+    exact = now.exact and later[1].exact and not is_upset
+    is_blameless = action == now.action or is_upset
+    played = best if is_blameless else now.by_action.get(action, after.scores[seat])
     noise = _ROUNDING if exact else _NOISE_IN_POINTS if game.points else _NOISE
     better = now.action if best - played > noise else None
     return Verdict(ply, seat, round(best, 4), round(played, 4), exact, better)

@@ -6,18 +6,19 @@ from arena.analysis.verdicts import Analysis, Verdict
 from gamekit.game import Game
 from gamekit.records import Exit
 
-_RESULTS = {0: "loses", 0.5: "draws", 1: "wins"}
+RESULTS = {0: "loses", 0.5: "draws", 1: "wins"}
 
 
 def describe_mistake(game: Game, verdict: Verdict, action: int) -> str:
     assert verdict.better is not None
-    played, better = game.action_name(action), game.action_name(verdict.better)
+    played = game.action_name(action)
+    better = game.action_name(verdict.better)
     if game.points:
         loss = (verdict.best - verdict.played) * game.points
         basis = "with all hands open" if verdict.exact else "an estimate"
         return f"{played} gave up {loss:.0f} points; {better} was better ({basis})."
-    if verdict.exact and game.seats > 1 and {verdict.best, verdict.played} <= _RESULTS.keys():
-        return f"{played} {_RESULTS[verdict.played]}; {better} {_RESULTS[verdict.best]}."
+    if verdict.exact and game.seats > 1 and {verdict.best, verdict.played} <= RESULTS.keys():
+        return f"{played} {RESULTS[verdict.played]}; {better} {RESULTS[verdict.best]}."
     basis = "" if verdict.exact else " (an estimate)"
     return f"{played} scores {verdict.played:.0%}; {better} scores {verdict.best:.0%}{basis}."
 
@@ -29,20 +30,15 @@ def summarise(
     for verdict in analysis.verdicts:
         if verdict.ply in analysis.losing_plies:
             name, move = analysis.seats[verdict.seat], verdict.ply + 1
-            was = (
-                "was winning until"
-                if verdict.best > 0.5 >= verdict.played
-                else "went most wrong at"
-            )
+            threw_a_win = verdict.best > 0.5 >= verdict.played
+            was = "was winning until" if threw_a_win else "went most wrong at"
             mistake = describe_mistake(game, verdict, actions[verdict.ply])
             yield f"{name} {was} move {move}: {mistake}"
     if not analysis.losing_plies and not exits:
         is_exact = analysis.verdicts and all(verdict.exact for verdict in analysis.verdicts)
         if len(set(scores)) == 1:
             yield "Nobody lost."
+        elif is_exact:
+            yield "The loser had no better move at any point."
         else:
-            yield (
-                "The loser had no better move at any point."
-                if is_exact
-                else "No move stands out as the one that lost."
-            )
+            yield "No move stands out as the one that lost."

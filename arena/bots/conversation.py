@@ -43,12 +43,14 @@ class Conversation:
     def ask(self, question: bytes, seconds: float, hear: Listener, patience: float = 0) -> Timing:
         """Pass each line to `hear` until the answer is complete, or `seconds` have been used."""
         patience = patience or max(_WALL_FACTOR * seconds, _LEAST_WALL_SECONDS)
-        watch, self._lines = _Watch(self.process, self._charged + seconds, seconds, patience), 0
+        watch = _Watch(self.process, self._charged + seconds, seconds, patience)
+        self._lines = 0
         self.process.send(question)
         self.process.resume()
         while not (is_answered := self._hear_lines(hear)) and not watch.is_up():
             self._take(watch.receive())
-        charged, wall = self.process.pause(), time.perf_counter() - watch.started
+        charged = self.process.pause()
+        wall = time.perf_counter() - watch.started
         cpu, self._charged = charged - self._charged, charged
         self._unaudited += wall
         if self._unaudited > _SECONDS_BETWEEN_AUDITS:  # however short each move is
@@ -74,7 +76,8 @@ class Conversation:
         start, is_answered = 0, False
         while not is_answered and (end := self._unread.find(b"\n", start)) >= 0:
             self._lines += 1
-            is_answered, start = hear(self._unread[start:end].rstrip(b"\r")), end + 1
+            is_answered = hear(self._unread[start:end].rstrip(b"\r"))
+            start = end + 1
         self._unread = self._unread[start:]
         if self._lines > MAX_LINES_A_MOVE or len(self._unread) > MAX_LINE_BYTES:
             limits = f"{MAX_LINES_A_MOVE:,} lines a move, of {MAX_LINE_BYTES:,} bytes each"

@@ -132,10 +132,8 @@ def _zip_entries(path: Path) -> Iterator[tuple[str, File]]:
                 if name in folders:
                     raise InputError(f"{path} holds {name} as both a file and a folder.")
                 with archive.open(info) as file:
-                    yield (
-                        name,
-                        File(file.read(info.file_size), bool(info.external_attr >> 16 & 0o100)),
-                    )
+                    is_executable = bool(info.external_attr >> 16 & stat.S_IXUSR)
+                    yield name, File(file.read(info.file_size), is_executable)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError) as error:
         raise InputError(f"cannot unpack {path}: {error}.") from None
 

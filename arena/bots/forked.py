@@ -107,8 +107,10 @@ class ForkedProcess(BotProcess):
         os.utime(self.scratch, (0, 0))  # so that we see at a glance whether the bot has used it
         self._to_bot, self._from_bot, self._from_log = self._pipes
         os.set_blocking(self._to_bot, False)
-        self._sources, self._unsent = [self._from_bot, self._from_log], b""
-        self._is_confined, self._has_family = hosting.sandbox, bot.kind != "python"
+        self._sources = [self._from_bot, self._from_log]
+        self._unsent = b""
+        self._is_confined = hosting.sandbox
+        self._has_family = bot.kind != "python"
         self._status: int | None = None
         self._charged, self._seen = 0.0, dict[int, float]()
         self.send(msgspec.json.encode(self.launch) + b"\n")

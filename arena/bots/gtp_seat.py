@@ -15,7 +15,8 @@ class GtpSeat:
     """All the commands of a move are sent at once, and each must get its response in turn."""
 
     def __init__(self, process: BotProcess, game: Go, seat: int) -> None:
-        self._process, self._conversation = process, Conversation(process)
+        self._process = process
+        self._conversation = Conversation(process)
         self._game, self._colour = game, "BW"[seat]
         self._known = 0  # how many plies the engine has on its board
         self._pending: list[str] = []
@@ -25,7 +26,8 @@ class GtpSeat:
         self._conversation.start(self._commands(setup), self._hear)
 
     def move(self, request: Request) -> Reply:
-        history, seconds = request.history, max(int(request.seconds), 1)
+        history = request.history
+        seconds = max(int(request.seconds), 1)
         commands = [
             f"play {'BW'[ply % 2]} {self._game.action_name(history[ply])}"
             for ply in range(self._known, len(history))

@@ -21,7 +21,8 @@ class JsonSeat:
     """Each turn gets one `action` line. One that comes too late is still owed, and is skipped."""
 
     def __init__(self, process: BotProcess, greeting: bytes) -> None:
-        self._process, self._conversation = process, Conversation(process)
+        self._process = process
+        self._conversation = Conversation(process)
         self._owed = 0
         self._said, self._proposal = Say(), Say()
         self._conversation.start(greeting, lambda line: self._parse(line).ready)

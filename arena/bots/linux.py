@@ -32,7 +32,11 @@ _CAPABILITY_VERSION_3, _SECCOMP_MODE_FILTER = 0x20080522, 2
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _LANDLOCK_CALLS = {"create": _CREATE_RULESET, "add": _ADD_RULE, "restrict": _RESTRICT_SELF}
 _EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = (1 << i for i in range(6))
-_MAKE_DIR, _MAKE_REG, _MAKE_SYM, _REFER, _TRUNCATE = 1 << 7, 1 << 8, 1 << 12, 1 << 13, 1 << 14
+_MAKE_DIR = 1 << 7
+_MAKE_REG = 1 << 8
+_MAKE_SYM = 1 << 12
+_REFER = 1 << 13
+_TRUNCATE = 1 << 14
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _WRITE = _READ | _WRITE_FILE | _REMOVE_DIR | _REMOVE_FILE | _MAKE_DIR | _MAKE_REG | _MAKE_SYM
 _WRITE |= _REFER | _TRUNCATE
@@ -217,7 +221,8 @@ def limit_resources(*, more_memory: int | None, file_bytes: int) -> None:
         resource.setrlimit(kind, (value, value))
 
 
-_PAGE, _TICK = resource.getpagesize(), 1 / os.sysconf("SC_CLK_TCK")
+_PAGE = resource.getpagesize()
+_TICK = 1 / os.sysconf("SC_CLK_TCK")
 
 
 class Status(NamedTuple):

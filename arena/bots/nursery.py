@@ -26,7 +26,8 @@ def main() -> None:
     """The arguments are a folder, a game's spec (empty for programs), `sandbox` and `torch`."""
     folder, spec, *flags = sys.argv[1:]
     sys.argv[1:] = []
-    control, confined = socket.socket(fileno=os.dup(0)), "sandbox" in flags
+    control = socket.socket(fileno=os.dup(0))
+    confined = "sandbox" in flags
     if spec:
         from arena.bots import player  # noqa: PLC0415 (programs need no Numba)
 

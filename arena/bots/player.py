@@ -71,7 +71,8 @@ class Player:
     def __init__(self, spec: str) -> None:
         """Move the conversation off the standard streams, where the bot's prints would break it."""
         self.game = load_game(spec)
-        self._requests, self._replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", 0)
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb", 0)
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
         log = io.BufferedWriter(io.FileIO(2, "w", closefd=False), 1 << 16)
@@ -108,7 +109,8 @@ class Player:
             self._say(Say(fault=kind, reason=reason))
 
     def _answer(self, choose: Any, turn: Turn) -> Say:
-        turn.on_proposal, self._proposed = functools.partial(self._propose, turn), Say()
+        turn.on_proposal = functools.partial(self._propose, turn)
+        self._proposed = Say()
         try:
             self._is_thinking = True
             try:

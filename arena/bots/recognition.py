@@ -32,9 +32,9 @@ def find_entry(files: Files, file: str | None, player: str | None) -> Entry:
     file = file or conventional_entry(files) or _only_file(files, player)
     if player is not None or file == SCRIPT:
         return Entry(file, player or "")
-    names = players_in(files[file].data)
-    if len(names) > 1 and not (names := [name for name in ("", *CLASSES) if name in names][:1]):
-        found = players_in(files[file].data)
+    found = players_in(files[file].data)
+    names = [name for name in ("", *CLASSES) if name in found][:1] or found
+    if len(names) > 1:
         raise InputError(
             f"{file} has several players: {', '.join(found)}. Name one by adding :class={found[0]}"
         )

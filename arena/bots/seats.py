@@ -34,10 +34,10 @@ def open_bot_seat(bot: Bot, home: Path, game: Any, seat: int, seed: int, hosting
             from arena.bots.gtp_seat import GtpSeat
 
             seated: Seat = GtpSeat(process, game, seat)
+        elif bot.kind == "python":
+            seated = PythonSeat(process)
         else:
-            seated = (
-                PythonSeat(process) if bot.kind == "python" else ProgramSeat(process, game, seat)
-            )
+            seated = ProgramSeat(process, game, seat)
         on_failure.pop_all()
     return seated
 

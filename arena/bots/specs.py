@@ -137,7 +137,8 @@ def _program(kind: str, line: str, folder: Path, game: str) -> Found:
     if installed is None and not (program.is_file() and os.access(program, os.X_OK)):
         raise InputError(f"{words[0]} is not a program that can be run.")
     files: Files = {}
-    command, owner = [os.path.abspath(installed)] if installed else [], None
+    command = [os.path.abspath(installed)] if installed else []
+    owner = None
     for number, word in list(enumerate(words))[len(command) :]:
         path = Path(os.path.abspath(folder / os.path.expanduser(word)))
         if word and os.path.exists(path) and (path.is_file() or path.is_dir()):

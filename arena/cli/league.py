@@ -86,7 +86,8 @@ def list_(folder: Path) -> None:
     with open_run(folder) as store:
         deadline = terms_of(store).deadline
         for each in store.submissions():
-            playing, home = "yes" if each.entrant.active else "no", str(folder / each.entrant.home)
+            playing = "yes" if each.entrant.active else "no"
+            home = str(folder / each.entrant.home)
             table.add_row(each.entrant.name, str(each.number), each.submitted, playing, home)
     console().print(table, f"Deadline: {deadline or 'none'}")
 

@@ -96,14 +96,12 @@ def _solve_position(
 
 
 def _describe(state: "State", solution: "Solution") -> Iterator[str]:
+    from arena.analysis.wording import RESULTS
+
     game, scores = state.game, solution.scores
     names = [game.seat_name(seat) for seat in range(game.seats)]
     if state.seat >= 0 and game.seats > 1:
-        verdict = (
-            {1: "wins", 0.5: "draws", 0: "loses"}.get(scores[state.seat])
-            if not game.points
-            else None
-        )
+        verdict = None if game.points else RESULTS.get(scores[state.seat])
         result = verdict or f"scores {scores[state.seat]:.1%}"
         yield f"{names[state.seat]} is to move, and {result} with best play."
     yield "Scores: " + ", ".join(f"{n} {score:.4g}" for n, score in zip(names, scores, strict=True))

@@ -10,10 +10,10 @@ import numpy as np
 
 from arena.analysis.verdicts import Analysis, Verdict
 from arena.analysis.wording import describe_mistake, summarise
-from arena.play.referee import replay
+from arena.play.referee import positions
 from gamekit.game import Game
 from gamekit.jit import Bytes, Position, RowType, kernel
-from gamekit.records import Exit, GameRecord
+from gamekit.records import Exit
 from gamekit.rules import Actions, Rules
 from gamekit.state import State
 
@@ -111,13 +111,7 @@ class Camera:
         retirements = stored.exits if game.sides > 2 else []
         stored.changes = self._changes(end, stored.actions, retirements)
         if game.drawing is None:
-            played = {
-                name: getattr(stored, name)
-                for name in ("id", "seats", "start", "actions", "scores", "exits")
-            }
-            stored.texts = list(
-                map(str, replay(GameRecord(game=game.spec, ending="rules", **played)))
-            )
+            stored.texts = [str(state) for state in positions(game, stored)]
         if (state := State(game, end)).is_over:
             stored.closing = game.closing_facts(state)
         stored.start = {}
@@ -157,7 +151,8 @@ class Camera:
         return self._game.start(**msgspec.json.decode(setup)).data
 
     def _changes(self, data: bytearray, actions: list[int], retirements: list[Exit]) -> bytes:
-        exits, count = array("i", [-1]) * self._game.seats, len(self._places)
+        exits = array("i", [-1]) * self._game.seats
+        count = len(self._places)
         for gone in retirements:
             exits[gone.seat] = gone.ply
         out = np.empty((len(actions) + 1) * (count + 1), np.int32)

@@ -23,7 +23,8 @@ _MOST_POINTS_ON_A_CURVE = 400
 def training_page(folder: Path) -> str:
     run = RunFolder(folder)
     state = run.state()
-    game, history = load_game(state.config.game), run.history(state)
+    game = load_game(state.config.game)
+    history = run.history(state)
     samples = _samples(load_network(folder / PLAYER_FILE, game)) if state.config.has_network else []
     thinned = [
         chart._replace(
@@ -49,7 +50,9 @@ def training_page(folder: Path) -> str:
 
 def _samples(network: Network) -> list[dict[str, Any]]:
     """Positions from all through one game that the policy plays against itself."""
-    game, rng, observer = network.game, np.random.default_rng(0), Observer(network.game)
+    game = network.game
+    rng = np.random.default_rng(0)
+    observer = Observer(network.game)
     state, movers, samples = game.start(0), list[int](), []
     while not state.is_over:
         if state.is_chance:

@@ -40,7 +40,8 @@ class Fixture(msgspec.Struct, frozen=True):
         return record
 
     def _open_seat(self, game: Game, seat: int) -> Seat:
-        entrant, seed = self.teams[game.teams[seat]], seat_seed(self.seed, seat)
+        entrant = self.teams[game.teams[seat]]
+        seed = seat_seed(self.seed, seat)
         home = Path(self.hosting.folder, entrant.home)
         if entrant.bot:
             return open_bot_seat(entrant.bot, home, game, seat, seed, self.hosting)

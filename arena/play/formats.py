@@ -99,7 +99,8 @@ def _pair_off(order: list[int], met: set[frozenset[int]]) -> list[Seating] | Non
         chosen = next((i for i in tries if frozenset((waiting[0], waiting[i])) not in met), None)
         if chosen:
             choices.append((waiting, chosen))
-            waiting, first_try = waiting[1:chosen] + waiting[chosen + 1 :], 1
+            waiting = waiting[1:chosen] + waiting[chosen + 1 :]
+            first_try = 1
         elif choices:
             waiting, chosen = choices.pop()
             first_try = chosen + 1

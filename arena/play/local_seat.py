@@ -15,7 +15,9 @@ from gamekit.turn import Turn, cpu_time
 
 class LocalSeat:
     def __init__(self, game: Game, choose: Callable[[Turn], Any], seed: int) -> None:
-        self._game, self._choose, self._rng = game, choose, random.Random(seed)
+        self._game = game
+        self._choose = choose
+        self._rng = random.Random(seed)
 
     def move(self, request: Request) -> Reply:
         observed, history, seconds, increment = request
@@ -25,7 +27,8 @@ class LocalSeat:
             turn = Turn(self._game, observed, history, self._rng, seconds, increment)
             started, wall_started = turn.started, time.perf_counter()
             action = self._choose(turn)
-            cpu, wall = cpu_time() - started, time.perf_counter() - wall_started
+            cpu = cpu_time() - started
+            wall = time.perf_counter() - wall_started
         except Forfeit:
             raise
         except MemoryError:

@@ -3,7 +3,7 @@
 import datetime
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from arena.catalog import load_game
 from arena.entrants import Entrant
@@ -69,7 +69,8 @@ class Referee:
                 self._forfeits[seat] = Forfeit("illegal", str(error))
 
     def _ask(self, number: int, seat: Seat) -> None:
-        clock, left = self.entrants[number].clock, self._time_left[number]
+        clock = self.entrants[number].clock
+        left = self._time_left[number]
         increment = clock.increment if clock else None
         reply = seat.move(Request(self.state.observed(number), self.state.history, left, increment))
         self._apply(reply.action, reply)
@@ -123,12 +124,23 @@ class Referee:
         )
 
 
+class Course(Protocol):
+    """As much of a record as it takes to play the game again."""
+
+    start: dict[str, Any]
+    actions: list[int]
+    exits: list[Exit]
+
+
 def replay(record: GameRecord, *, before_exits: bool = False) -> Iterator[State]:
     """The position before each action of a stored game, and the one after the last.
 
     With `before_exits`, also each position from which a seat retired while others played on.
     """
-    game = load_game(record.game)
+    return positions(load_game(record.game), record, before_exits=before_exits)
+
+
+def positions(game: Game, record: Course, *, before_exits: bool = False) -> Iterator[State]:
     state = game.start(**record.start)
     exits = {(gone.ply, gone.seat) for gone in record.exits} if game.sides > 2 else set()
     for action in [*record.actions, None]:

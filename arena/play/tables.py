@@ -97,7 +97,8 @@ class TableRunner:
 
     def _fixture(self, game_id: int, entrants: list[int], start: Start) -> Fixture:
         settings = self._settings
-        teams, seed = [settings.entrants[i] for i in entrants], game_seed(settings.seed, game_id)
+        teams = [settings.entrants[i] for i in entrants]
+        seed = game_seed(settings.seed, game_id)
         if any(entrant.is_service for entrant in teams):  # it could remember the cards
             start = next(
                 draw_starts(self._game, derive(seed, "own deal"), settings.opening_plies, [])

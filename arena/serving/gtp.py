@@ -108,9 +108,11 @@ class GtpEngine:
         self._state = self._replay()
 
     def do_genmove(self, colour: str) -> str:
-        state, vertex = self._with_mover(self._state, _seat(colour)), "pass"
+        state = self._with_mover(self._state, _seat(colour))
+        vertex = "pass"
         if not state.is_over:
-            agent, (seconds, increment) = self._agent(), self._time_for(state.seat)
+            agent = self._agent()
+            (seconds, increment) = self._time_for(state.seat)
             turn = Turn(
                 state.game, state.observed(state.seat), state.history, self._rng, seconds, increment
             )

@@ -24,10 +24,8 @@ class JassService(ThreadingHTTPServer):
     def __init__(self, agent: str, clock: Clock | None, host: str, port: int) -> None:
         self._game: Any = load_game("jass")
         self._game.load_all()
-        self._agent, self._seconds = (
-            load_agent(agent, self._game),
-            clock.seconds if clock else math.inf,
-        )
+        self._agent = load_agent(agent, self._game)
+        self._seconds = clock.seconds if clock else math.inf
         self._thinking = threading.Lock()
         with failing_to(f"listen on {host}:{port}", "Give another --host or --port."):
             super().__init__((host, port), _Handler)
@@ -51,7 +49,8 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(HTTPStatus.OK, "Player here")
 
     def do_POST(self) -> None:
-        question, length = self.path.rpartition("/")[2], self.headers.get("Content-Length", "")
+        question = self.path.rpartition("/")[2]
+        length = self.headers.get("Content-Length", "")
         if not (length.isdecimal() and len(length) < 9 and int(length) <= MAX_BODY_BYTES):
             self._reply(HTTPStatus.BAD_REQUEST, {"error": f"send at most {MAX_BODY_BYTES} bytes."})
             return

@@ -89,10 +89,8 @@ class Site:
 
     def games(self, request: Request) -> Response:
         """The latest of the games in which all the entrants that the query names played."""
-        wanted, tables = (
-            set(request.query_params.getlist("entrant")),
-            self._board.posted.results.tables,
-        )
+        wanted = set(request.query_params.getlist("entrant"))
+        tables = self._board.posted.results.tables
         ids = sorted(
             itertools.chain.from_iterable(
                 ids for (_, names), ids in tables.items() if wanted.issubset(names)
@@ -151,7 +149,8 @@ class Site:
 
     async def upload(self, request: Request) -> Response:
         """The body is the file, and the query gives its `name` and perhaps `options`."""
-        team, query = self._required_team(request), request.query_params
+        team = self._required_team(request)
+        query = request.query_params
         if team in self._uploading:
             raise TooOftenError("your team is already sending a file.")
         self._uploading.add(team)

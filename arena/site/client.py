@@ -37,9 +37,8 @@ def submit_to(url: str, spec: str, token: str) -> Upload:
     data = zipped(read_files(Path(name).expanduser()))
     if len(data) > MAX_BYTES:
         raise InputError(f"{name} is larger than the site's limit of {MAX_BYTES >> 20} MB, zipped.")
-    _ask(
-        url, "/api/team", token, _Team
-    )  # a refusal comes better before a long upload than during it
+    # A refusal comes better before a long upload than during it.
+    _ask(url, "/api/team", token, _Team)
     query = urlencode({"name": "bot.zip", "options": options})
     upload = _ask(url, f"/api/team/uploads?{query}", token, Upload, data)
     while upload.status == "waiting":

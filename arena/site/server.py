@@ -34,7 +34,8 @@ def serve(
 ) -> None:
     """Serve until interrupted. `on_ready` is given the site's address."""
     with open_run(folder) as store:
-        terms, game = terms_of(store), load_game(store.settings().game)
+        terms = terms_of(store)
+        game = load_game(store.settings().game)
     if not terms.hosting.sandbox:
         raise InputError(f"{folder} has the sandbox off, and uploads may run only inside it.")
     check_hidden(folder)
@@ -60,10 +61,9 @@ def serve(
 
 
 def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", error)
         raise InputError(

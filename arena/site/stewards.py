@@ -37,10 +37,8 @@ def _check(folder: Path, upload: Upload, path: Path) -> tuple[bool, str]:
     except InputError as error:
         return False, str(error)
     except Exception as error:  # one team's upload must not hold up all that follow
-        return (
-            False,
-            f"it could not be checked ({type(error).__name__}). Try again, or tell the organiser.",
-        )
+        cause = type(error).__name__
+        return False, f"it could not be checked ({cause}). Try again, or tell the organiser."
     return True, describe_entry(submission, check)
 
 

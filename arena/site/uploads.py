@@ -53,13 +53,12 @@ class Uploads:
             )
         if not _CHOICE.fullmatch(options) or (options and "=" not in options):
             raise InputError("write the bot's options as class=Mine,file=mine.py.")
-        now, earlier = datetime.datetime.now().astimezone(), self.of(team)
+        now = datetime.datetime.now().astimezone()
+        earlier = self.of(team)
         if earlier and earlier[0].status == "waiting":
             raise TooOftenError("your last upload is still being checked. Wait for its result.")
-        if (
-            sum(now - each.received < datetime.timedelta(hours=1) for each in earlier)
-            >= MOST_AN_HOUR
-        ):
+        recent = [each for each in earlier if now - each.received < datetime.timedelta(hours=1)]
+        if len(recent) >= MOST_AN_HOUR:
             raise TooOftenError(f"a team may upload {MOST_AN_HOUR} times an hour. Try again later.")
         return Upload(earlier[0].number + 1 if earlier else 1, team, file, options, now)
 

@@ -73,7 +73,8 @@ class Visitors:
 def advance(sitting: Sitting, action: int | None) -> dict[str, Any]:
     """In a worker: play the visitor's action, and then on until its next turn."""
     (choice, seed, actions), movers = sitting, []
-    game, agent = load_game(choice.game), _opponent(choice.game, choice.agent)
+    game = load_game(choice.game)
+    agent = _opponent(choice.game, choice.agent)
     if not 0 <= choice.seat < game.seats:
         raise InputError(f"{game.name} has {game.seats} seat{'s' * (game.seats > 1)}.")
     state = game.start(seed)

@@ -157,7 +157,8 @@ def _sum_pairs(count: int, meetings: Iterable[tuple[Meeting, int]]) -> _Pairs:
 
 def _dispersion(posterior: _Posterior, strengths: np.ndarray) -> float:
     """How far sets stray from the fit, as a multiple of one coin toss's variance."""
-    pairs, expected = posterior.pairs, posterior.expected(strengths)
+    pairs = posterior.pairs
+    expected = posterior.expected(strengths)
     strayed = (pairs.squares - 2 * expected * pairs.shares + pairs.sets * expected**2).sum()
     tosses = pairs.sets @ (expected * (1 - expected))
     tosses *= max(1 - (posterior.count - 1) / pairs.sets.sum(), 0)  # the fit absorbs the rest

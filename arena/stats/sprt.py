@@ -114,9 +114,8 @@ def _likeliest(seen: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
     inside = 1 - 1e-12
     low, high = -inside / gaps.max(), -inside / gaps.min()
-    return seen / (
-        1 + brentq(lambda x: seen @ (gaps / (1 + x * gaps)), low, high, xtol=1e-15) * gaps
-    )
+    multiplier = brentq(lambda x: seen @ (gaps / (1 + x * gaps)), low, high, xtol=1e-15)
+    return seen / (1 + multiplier * gaps)
 
 
 def _moments(values: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -111,7 +111,8 @@ def _cross_table(names: list[str], tallies: list[Tally]) -> dict[str, dict[str, 
             first, second = names[met.first], names[met.second]
             wins, draws, losses = cross[first].get(second, (0, 0, 0))
             results = [wins + met.wins * sets, draws + met.draws * sets, losses + met.losses * sets]
-            cross[first][second], cross[second][first] = results, results[::-1]
+            cross[first][second] = results
+            cross[second][first] = results[::-1]
     return cross
 
 
@@ -145,5 +146,6 @@ def _points(totals: Totals, scale: int) -> tuple[float, float, float]:
     if totals.sets > 1:
         variance = max(totals.squares / totals.sets - mean**2, 0) / (totals.sets - 1)
         margin = float(stdtrit(totals.sets - 1, 0.975)) * math.sqrt(variance)
-    low, high = max(mean - margin, 0), min(mean + margin, max(mean, scale))
+    low = max(mean - margin, 0)
+    high = min(mean + margin, max(mean, scale))
     return round(mean, 2), round(low, 2), round(high, 2)

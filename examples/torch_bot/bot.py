@@ -36,7 +36,8 @@ def train(games=300):
     import arena
 
     game, model = arena.load_game("isolation"), new_model()
-    teacher, optimiser = arena.load_agent("greedy", game), torch.optim.Adam(model.parameters())
+    teacher = arena.load_agent("greedy", game)
+    optimiser = torch.optim.Adam(model.parameters())
     for _ in range(games):
         state = game.start()
         while not state.is_over:

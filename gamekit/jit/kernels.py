@@ -133,7 +133,8 @@ class StampedLocator(UserProvidedCacheLocator):
 def _cached_in(folder: Path) -> Iterator[None]:
     config = numba.config
     users = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-    config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), f"{__name__}.StampedLocator"
+    config.CACHE_DIR = str(folder)
+    config.CACHE_LOCATOR_CLASSES = f"{__name__}.StampedLocator"
     try:
         yield
     finally:

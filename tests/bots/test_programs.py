@@ -231,10 +231,8 @@ def test_jass_kits_own_client_plays_our_service(caplog, monkeypatch):
 
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with our_service() as url:
-        table, ours = (
-            Arena(nr_games_to_play=12, check_move_validity=True),
-            network.AgentByNetwork(url),
-        )
+        table = Arena(nr_games_to_play=12, check_move_validity=True)
+        ours = network.AgentByNetwork(url)
         table.set_players(ours, AgentRandomSchieber(), ours, AgentRandomSchieber())
         table.play_all_games()
     assert "standin" not in caplog.text

@@ -118,11 +118,9 @@ def test_every_search_beats_random_in_every_game(agent, spec):
     teams, games = game.sides, 4 if spec == "golite" else 24
     for number in range(games):
         for name, sign in ((agent, 1), ("random", -1)):
-            player, state, rng = (
-                arena.load_agent(name, game),
-                game.start(number),
-                random.Random(number),
-            )
+            player = arena.load_agent(name, game)
+            state = game.start(number)
+            rng = random.Random(number)
             while not state.is_over:
                 is_ours = state.seat >= 0 and game.teams[state.seat] == number % teams
                 ours = is_ours and player.choose(state.turn(seed=rng.getrandbits(32)))

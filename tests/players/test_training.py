@@ -155,10 +155,8 @@ def test_jass_planes_and_search_do_not_depend_on_the_unseen_cards():
     for seed in range(12):
         state, seen = random_position("jass", 3 * seed, seed), []
         for world in (state, state.turn(seed=seed).sample()):
-            agent, turn = (
-                arena.load_agent("alphazero:simulations=64,playouts=2", game),
-                world.turn(seed=1),
-            )
+            agent = arena.load_agent("alphazero:simulations=64,playouts=2", game)
+            turn = world.turn(seed=1)
             agent._search._evaluator.planes[:] = 0
             seen.append((agent.choose(turn), turn.notes, agent._search._evaluator.planes.tobytes()))
         assert seen[0] == seen[1]

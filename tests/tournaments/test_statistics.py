@@ -150,11 +150,9 @@ def lead_of(*sets):
 
 
 def test_classroom_results_stay_finite_and_honest():
-    sweep, near, level = (
-        lead_of(((2, 0, 0), 5)),
-        lead_of(((2, 0, 0), 4), ((1, 0, 1), 1)),
-        lead_of(((0, 2, 0), 5)),
-    )
+    sweep = lead_of(((2, 0, 0), 5))
+    near = lead_of(((2, 0, 0), 4), ((1, 0, 1), 1))
+    level = lead_of(((0, 2, 0), 5))
     assert 0 < near.low < near.elo < sweep.elo < sweep.high < 2000
     assert sweep.low == pytest.approx(REFERENCE["ten_wins_of_ten"]["elo_lo"], abs=130)
     assert (sweep.best_rank, sweep.worst_rank, level.best_rank, level.worst_rank) == (1, 1, 1, 2)

@@ -24,7 +24,8 @@ def _is_classic(game: Any) -> bool:
 def adapt_7x7(player_class: type, game: Any) -> Callable[[Turn], Any]:
     """`get_move(game, time_left)`, or the older `get_move(game, legal_moves, time_left)`."""
     require(_is_classic(game), "a Udacity Isolation bot", "two knights", game.spec)
-    player, board_class = player_class(), importlib.import_module("isolation").Board
+    player = player_class()
+    board_class = importlib.import_module("isolation").Board
     parameters = inspect.signature(player.get_move).parameters.values()
     is_old = "legal_moves" in [p.name for p in parameters]
     is_old |= sum(p.default is p.empty for p in parameters) == 3
