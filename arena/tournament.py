@@ -18,7 +18,7 @@ from arena.entrants import Entrant, needs_sandbox
 from arena.play.formats import Seating, Stages, stages
 from arena.play.starts import Start, draw_starts
 from arena.play.tables import Table, TableRunner
-from arena.play.venue import HomeVenue, open_venue
+from arena.play.venue import HomeVenue, Venue, open_venue
 from arena.seeds import derive
 from arena.settings import Settings, differences, resolve_settings
 from arena.stats.standings import Standings, compute_standings
@@ -43,13 +43,14 @@ class Progress:
 
 def run_tournament(config: Config, progress: Progress | None = None) -> Standings:
     """Play what is missing of a tournament. A fault in `config` raises before any game."""
-    progress = progress or Progress()
+    with open_venue(config.workers, config.cluster) as venue:
+        return play_at(venue, config, progress or Progress())
+
+
+def play_at(venue: Venue, config: Config, progress: Progress) -> Standings:
     if config.deadline:
         raise InputError("a deadline belongs to a league: see `arena league create`.")
-    with (
-        open_venue(config.workers, config.cluster) as venue,
-        tempfile.TemporaryDirectory() as copies,
-    ):
+    with tempfile.TemporaryDirectory() as copies:
         settings = resolve_settings(config, Path(copies))
         game = load_game(settings.game)
         plan = stages(settings, game.sides)
@@ -62,14 +63,9 @@ def run_tournament(config: Config, progress: Progress | None = None) -> Standing
             _begin_or_resume(store, settings, keep_seed=config.seed is None)
             keep_copies(settings.entrants, Path(copies), folder)
             progress.started(settings, folder)
-            has_human = any(entrant.is_human for entrant in settings.entrants)
-            runner = TableRunner(
-                store,
-                settings,
-                HomeVenue(venue) if has_human else venue,
-                hosting,
-                progress.finished,
-            )
+            if any(entrant.is_human for entrant in settings.entrants):
+                venue = HomeVenue(venue)
+            runner = TableRunner(store, settings, venue, hosting, progress.finished)
             _play_stages(store, settings, plan, runner, progress)
             return compute_standings(store)
 

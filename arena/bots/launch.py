@@ -53,7 +53,7 @@ def find_python(path: Path) -> str:
 
 def clean_environment() -> dict[str, str]:
     """Nothing of the organiser's but where the compiled code is, and what the system needs."""
-    from gamekit.jit.kernels import cache_folder  # noqa: PLC0415 (imports Numba)
+    from gamekit.jit.cache import cache_folder  # noqa: PLC0415 (imports Numba)
 
     kept = {name: os.environ[name] for name in ("SYSTEMROOT", "TMPDIR") if name in os.environ}
     folders = [str(Path(sys.executable).parent), "/usr/local/bin", "/usr/bin", "/bin", "/usr/games"]

@@ -22,7 +22,7 @@ from arena.bots.messages import Ask, Say, plain_notes
 from arena.catalog import load_game
 from arena.play.seat import Forfeit
 from gamekit.game import Game
-from gamekit.jit.kernels import READ_ONLY
+from gamekit.jit.cache import READ_ONLY
 from gamekit.state import State
 from gamekit.turn import Turn, cpu_time
 
@@ -41,7 +41,7 @@ def warm_up(spec: str, *, with_torch: bool) -> None:
     turn = _practice_position(spec).turn(seed=0)
     turn.sample().playouts(1)
     game.draw(turn.view)
-    np.random.default_rng()
+    np.unique(np.random.default_rng().random(1))  # each imports a part of numpy on first use
     os.environ[READ_ONLY] = "1"
     if with_torch:
         with contextlib.suppress(ImportError):  # the bot's own import will report it

@@ -87,7 +87,7 @@ def check_hidden(folder: Path) -> None:
     if not CAN_FORK:
         return
     from arena.bots.linux import SYSTEM_PATHS
-    from gamekit.jit.kernels import cache_folder
+    from gamekit.jit.cache import cache_folder
 
     for path in (*SYSTEM_PATHS, *python_paths(), str(cache_folder())):
         if folder.resolve().is_relative_to(os.path.realpath(path)):

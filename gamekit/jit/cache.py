@@ -1,0 +1,57 @@
+"""Machine code on disk, one file for each compilation.
+
+Numba's own cache first imports all that it could compile, and SciPy with it, which would be a third
+of every start. Its index is also not safe against two processes that add to it at once.
+"""
+
+import hashlib
+import os
+import pickle
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core import serialize
+from numba.core.compiler import CompileResult
+from numba.core.registry import cpu_target
+
+from gamekit.errors import failing_to
+
+READ_ONLY = "ARENA_CACHE_READ_ONLY"
+"""With this variable set, as in the sandbox, what is not in the cache is compiled and not kept."""
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("ARENA_CACHE") or platformdirs.user_cache_dir("arena", False))
+
+
+def path_for(name: str, *inputs: object) -> Path:
+    """The file of what is compiled from `inputs`, on this kind of machine and by these versions."""
+    machine = cpu_target.target_context.codegen().magic_tuple()
+    versions = sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK
+    digest = hashlib.sha256(repr((name, inputs, machine, versions)).encode()).hexdigest()
+    return cache_folder() / f"{name}-{digest[:24]}.code"
+
+
+def load(path: Path) -> CompileResult | None:
+    """None if the file is missing, or was cut off when a machine stopped."""
+    try:
+        parts = pickle.loads(path.read_bytes())
+    except (OSError, EOFError, pickle.UnpicklingError):
+        return None
+    return CompileResult._rebuild(cpu_target.target_context, *parts)
+
+
+def keep(path: Path, compiled: CompileResult) -> None:
+    # Dynamic globals are addresses in this process, such as those of large global arrays.
+    if READ_ONLY in os.environ or compiled.library.has_dynamic_globals:
+        return
+    data = serialize.dumps(compiled._replace(type_annotation=None)._reduce())
+    advice = "Set ARENA_CACHE to a folder that you can write to."
+    with failing_to(f"keep compiled code in {path.parent}", advice):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        aside = path.with_suffix(f".{os.urandom(8).hex()}")
+        aside.write_bytes(data)
+        aside.replace(path)
