@@ -17,20 +17,8 @@ def test_the_wheel_plays_trains_and_reports_and_writes_nothing_into_itself():
     build = pytest.importorskip("hatchling.builders.wheel").WheelBuilder(str(ROOT)).build
     [wheel] = build(directory=os.path.abspath("dist"), versions=["standard"])
     venv.create("env", symlinks=True)
-    install = [
-        sys.executable,
-        "-m",
-        "pip",
-        "--python",
-        "env",
-        "install",
-        "-q",
-        "--no-deps",
-        "--no-index",
-        "--no-compile",
-        wheel,
-    ]
-    subprocess.run(install, check=True)
+    install = "-m pip --python env install -q --no-deps --no-index --no-compile".split()
+    subprocess.run([sys.executable, *install, wheel], check=True)
     [packages] = Path("env").absolute().glob("lib/*/site-packages")
     (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
     installed = sorted(packages.rglob("*"))
@@ -60,7 +48,7 @@ def test_the_wheel_plays_trains_and_reports_and_writes_nothing_into_itself():
         "play isolation bot.py expert:nodes=1000 alphazero:simulations=0 --games 2 --out run --json"
     )
     assert not any(sum(row["forfeits"].values()) for row in json.loads(arena(match))["standings"])
-    arena("train isolation-7x7.toml --minutes 0.001 --out net")
+    arena("train isolation-7x7.toml --minutes 0.001 --workers 1 --out net")
     for folder, sign in (("run", "drawings.isolation"), ("net", "Policy loss")):
         assert sign in Path(arena(f"report {folder}").strip()).read_text()
     assert sorted(packages.rglob("*")) == installed

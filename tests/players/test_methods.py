@@ -160,6 +160,15 @@ def test_damaged_records_are_named_by_file_and_line_skipped_and_counted():
     assert said[3:] == ["Read 2 games, and skipped 3."]
 
 
+def test_a_game_that_is_cut_off_does_not_take_the_later_ones_with_it():
+    whole = "(;FF[4]SZ[9]C[a smile :) and a \\] (;SZ[];B[ee](;W[cc];B[gg])(;W[dd]))\n"
+    write("games.sgf", f"{whole}(;FF[4]SZ[9];B[aa];W\n{whole}{whole}")
+    damage = []
+    games = list(arena.read_records("games.sgf", damage.append))
+    assert [(game.id, game.actions) for game in games] == [(n, [40, 56, 24]) for n in (1, 3, 4)]
+    assert [report.split(":")[0] for report in damage] == ["games.sgf, line 2"]
+
+
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_a_trump_choice_reads_the_same_however_it_is_saved(separator):
     hand = [0, 3, 5, 9, 10, 20, 21, 30, 35]
