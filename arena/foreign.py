@@ -2,6 +2,7 @@
 
 import functools
 import io
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +17,7 @@ from gamekit.records import GameRecord
 MAX_SGF_BYTES = 64 << 20
 MAX_LINE = 4 << 20
 SUFFIXES = (".sgf", ".csv", ".tsv", ".jsonl", ".json", ".txt", ".log")
+_JSON_LIST = re.compile(r"\[\s*($|\{)")
 
 Entry = tuple[int, Callable[[], GameRecord | None]]
 """The line on which a record starts, and the means to read it. A heading gives None."""
@@ -62,6 +64,8 @@ def _line_entries(file: IO[bytes]) -> Iterator[Entry]:
             raise InputError(
                 f"{file.name}, line {number}: it is over the limit of {MAX_LINE >> 20} MB."
             )
+        if _JSON_LIST.match(line):
+            raise InputError(f"{file.name} is a JSON list. Save it with one record a line.")
         if not line.lstrip().startswith("{"):
             yield number, functools.partial(table.read_row, line.rstrip(), number)
         elif '"actions"' in line:
@@ -78,4 +82,8 @@ def _read_export(line: str) -> GameRecord:
         raise InputError(f"not one of Arena's records: {error}.") from None
     if not len(record.scores) == len(record.seats) == end.game.seats:
         raise InputError("the record does not have a name and a score for each seat.")
+    if len(record.cpu) != len(record.notes) or len(record.notes) not in (0, len(record.actions)):
+        raise InputError("the record does not have a time and notes for each action.")
+    if any(gone.seat not in range(end.game.seats) for gone in record.exits):
+        raise InputError("the record has an exit from a seat that the game does not have.")
     return record

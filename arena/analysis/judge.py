@@ -1,6 +1,7 @@
 """Judging each move of a game: by the solver from the end backwards, and then by `expert`."""
 
 import functools
+from collections import Counter
 from typing import NamedTuple
 
 from agents.agent import Agent
@@ -16,6 +17,7 @@ from gamekit.state import State
 # The solver gets this many times a position's time, and at least enough for all of 7x7 Isolation.
 _SOLVER_FACTOR, _LEAST_SOLVER_SECONDS = 10, 0.5
 _SOLVER_MEGABYTES = 32
+_ROLLS = 1000
 # An estimated loss below this may be noise. In games that count points it is about three.
 _NOISE, _NOISE_IN_POINTS, _ROUNDING = 0.1, 0.02, 1e-6
 
@@ -72,8 +74,10 @@ def _appraise(states: list[State], seconds: float) -> list[Appraisal]:
 
 
 def _estimate(expert: Agent, state: State, seconds: float) -> Appraisal:
+    if state.is_over:
+        return Appraisal(dict(enumerate(state.scores())), False)
     if state.is_chance:
-        return Appraisal({}, False)
+        return _average(expert, state, seconds)
     turn = state.turn(seconds, seed=len(state.history))
     teams = state.game.teams
     action = expert.choose(turn)
@@ -85,6 +89,18 @@ def _estimate(expert: Agent, state: State, seconds: float) -> Appraisal:
         if team == teams[state.seat] or state.game.sides == 2
     }
     return Appraisal(scores, False, action, dict(expert.action_values()))
+
+
+def _average(expert: Agent, state: State, seconds: float) -> Appraisal:
+    """Over all that chance may do, so that no move is blamed for what it did."""
+    outcomes = []
+    for action, count in Counter(map(state.roll, range(_ROLLS))).items():
+        after = state.copy()
+        after.play(action)
+        outcomes.append((count / _ROLLS, _estimate(expert, after, seconds).scores))
+    known = set.intersection(*(set(scores) for _, scores in outcomes))
+    means = {seat: sum(share * scores[seat] for share, scores in outcomes) for seat in known}
+    return Appraisal(means, False)
 
 
 def _verdict(

@@ -169,6 +169,21 @@ def test_a_game_that_is_cut_off_does_not_take_the_later_ones_with_it():
     assert [report.split(":")[0] for report in damage] == ["games.sgf, line 2"]
 
 
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("[{%s}]", "one record a line"),
+        ('{%s, "notes": [{}], "cpu": [0]}', "notes for each action"),
+        ('{%s, "exits": [{"seat": 2, "ply": 2, "kind": "crash", "reason": ""}]}', "an exit from"),
+    ],
+)
+def test_an_export_that_was_edited_out_of_shape_is_refused_with_the_cause(line, cause):
+    fields = '"id": 1, "game": "isolation", "seats": ["a", "b"], "start": {}, "actions": [0, 1], "scores": [1, 0], "ending": "resign"'
+    assert len(list(arena.read_records(write("games.jsonl", f"{{{fields}}}")))) == 1
+    with pytest.raises(arena.InputError, match=cause):
+        list(arena.read_records(write("games.jsonl", line % fields)))
+
+
 @pytest.mark.parametrize("separator", [",", ";", "\t"])
 def test_a_trump_choice_reads_the_same_however_it_is_saved(separator):
     hand = [0, 3, 5, 9, 10, 20, 21, 30, 35]

@@ -7,6 +7,7 @@ import pytest
 from helpers import after, play, records, run_arena
 
 import arena
+from agents.agent import Agent
 from arena.analysis import judge
 
 SMALL = "isolation:rows=4,cols=5"
@@ -37,6 +38,49 @@ def test_mistakes_and_the_losing_move_are_those_that_brute_force_finds():
         ("alphabeta:depth=20", True),
         ("random", False),
     ]
+
+
+def test_among_three_each_verdict_is_that_of_plain_max_n():
+    spec = "isolation:rows=4,cols=4,players=3"
+
+    @functools.cache
+    def scores(history):
+        if (state := after(spec, history)).is_over:
+            return state.scores()
+        outcomes = (scores((*history, action)) for action in state.legal_actions())
+        return max(outcomes, key=lambda outcome: outcome[state.seat])
+
+    play("run", spec, "a=random", "b=random", "c=random", games=9, opening_plies=4)
+    found, expected = [], []
+    for record, analysis in arena.analyze("run", workers=1):
+        for v in analysis.verdicts:
+            found.append([v.best, v.played])
+            expected.append([scores(tuple(record.actions[: v.ply + n]))[v.seat] for n in (0, 1)])
+    assert found == expected
+    assert [1, 0] in found
+    assert "wins (as the solver would play on)." in run_arena("analyze", "run").stdout
+
+
+def test_an_estimate_does_not_blame_a_move_for_where_it_slipped():
+    spec = "isolation:piece=queen,slip=0.3"
+    play("run", spec, "a=random", "b=random", games=2)
+    record = records("run")[0]
+    aimed = next(state for state in arena.replay(record) if state.is_chance)
+    ply, judged = len(aimed.history) - 1, set()
+
+    class ByTheLastCell(Agent):
+        def think(self, turn):
+            turn.note(value=turn.history[-1] / 49)
+            return next(action for action in turn.legal if action != record.actions[ply])
+
+    expert = ByTheLastCell(aimed.game, None)
+    for landing in aimed.legal_actions():
+        states = [after(spec, aimed.history[:ply]), aimed, after(spec, [*aimed.history, landing])]
+        later = [judge._estimate(expert, state, 1) for state in states]
+        judged.add(judge._verdict(aimed.game, record, ply, states[0].seat, later).played)
+    assert len(aimed.legal_actions()) > 1
+    [played] = judged
+    assert min(aimed.legal_actions()) / 49 < 1 - played < max(aimed.legal_actions()) / 49
 
 
 def test_all_of_7x7_is_exact_and_a_second_analysis_repeats_no_work():
