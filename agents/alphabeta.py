@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from agents.agent import Agent, Heuristic, Informed, Megabytes
 from agents.budget import Budget
-from agents.candidates import Candidates, without_mirror_images
+from agents.candidates import sift, without_mirror_images
 from agents.depth_search import MAX_DEPTH, DepthSearch
 from agents.maxn_search import MaxnSearch
 from gamekit.calls import Calls
@@ -51,7 +51,7 @@ class AlphaBeta(Agent):
         super().__init__(game, options)
         self.needs_clock = options.depth is None and options.nodes is None
         rules = rules or (game.informed() if options.informed else game.rules)
-        self._candidates = Candidates(rules)
+        self._candidates = sift.bind(rules)
         self._search = self._new_search(rules)
         self._sample = Calls(rules).sample
 

@@ -1,16 +1,20 @@
 """The actions worth searching, once those that end the game on the spot have been scored."""
 
-from array import array
+import numpy as np
 
-from gamekit.jit import Position, duplicate, kernel
-from gamekit.rules import Actions, Rules
+from gamekit.jit import Position, as_list, brief_kernel, duplicate, offset, scratch
+from gamekit.rules import Rules
 from gamekit.seats import OVER
 from gamekit.turn import Turn
 
 
-@kernel
-def sift(rules: Rules, state: Position, actions: Actions) -> int:
-    """List one action that wins at once, or else those that do not lose at once."""
+@brief_kernel
+def sift(rules: Rules, state: Position) -> list[int]:
+    """List one action that wins at once, or else those that do not lose at once.
+
+    This keeps a search that has given up hope from passing into a loss that it could play on from.
+    """
+    actions = scratch(np.int16, rules.max_legal)
     seat = rules.seat(state)
     kept = 0
     count = rules.legal(state, actions)
@@ -21,24 +25,12 @@ def sift(rules: Rules, state: Position, actions: Actions) -> int:
             if rules.seat(after) == OVER:
                 score = rules.score(after, seat)
                 if score == 1:
-                    actions[0] = actions[i]
-                    return 1
+                    return as_list(offset(actions, i), 1)
                 if score == 0:
                     continue
         actions[kept] = actions[i]
         kept += 1
-    return kept or count
-
-
-class Candidates:
-    """Keeps a search that has given up hope from passing into a loss that it could play on from."""
-
-    def __init__(self, rules: Rules) -> None:
-        self._sift = sift.bind(rules)
-        self._actions = array("h", [0]) * rules.max_legal
-
-    def __call__(self, world: bytearray) -> list[int]:
-        return self._actions[: self._sift(world, self._actions)].tolist()
+    return as_list(actions, kept or count)
 
 
 def without_mirror_images(turn: Turn, actions: list[int]) -> list[int]:

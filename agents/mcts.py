@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from agents.agent import Agent, Informed, Megabytes
 from agents.budget import Budget
-from agents.candidates import Candidates
+from agents.candidates import sift
 from agents.memory import resident
 from agents.tree_search import NODE, TREE, plant, simulate
 from gamekit.game import Game
@@ -36,7 +36,7 @@ class Mcts(Agent):
     def __init__(self, game: Game, options: MctsOptions) -> None:
         super().__init__(game, options)
         self.needs_clock = options.simulations is None
-        self._candidates = Candidates(game.rules)
+        self._candidates = sift.bind(game.rules)
         rules = game.informed() if options.informed else game.rules
         self._plant = plant.bind(rules)
         self._simulate = simulate.bind(rules)

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from agents.agent import Agent, Megabytes
 from agents.budget import Budget
-from agents.candidates import Candidates
+from agents.candidates import sift
 from agents.mcts import MAX_SIMULATIONS, Simulations
 from agents.memory import resident
 from agents.rave_search import LOST, NODE, ROOT, TREE, grow, transplant
@@ -45,7 +45,7 @@ class Rave(Agent):
             )
         super().__init__(game, options)
         self.needs_clock = options.simulations is None
-        self._candidates = Candidates(game.rules)
+        self._candidates = sift.bind(game.rules)
         rules = rules or game.informed()
         self._trees = [_Tree(game, rules, options) for _ in range(options.threads)]
 

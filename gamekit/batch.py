@@ -14,6 +14,7 @@ from gamekit.jit import (
     Position,
     Positions,
     Rng,
+    brief_kernel,
     clear,
     duplicate,
     inline,
@@ -87,7 +88,7 @@ def describe(
         legal[actions[i]] = 1
 
 
-@kernel
+@brief_kernel
 def describe_one(
     rules: Rules, state: Position, seat: int, sizes: Sizes, planes: Planes, legal: Bytes
 ) -> None:

@@ -1,10 +1,8 @@
 """The rules' methods as functions that Python can call."""
 
-from array import array
-
 import numpy as np
 
-from gamekit.jit import Position, Positions, Rng, duplicate, kernel, scratch
+from gamekit.jit import Position, Positions, Rng, as_list, brief_kernel, duplicate, kernel, scratch
 from gamekit.rules import Actions, Rules, Scores
 from gamekit.seats import MAX_SEATS, OVER
 
@@ -16,7 +14,6 @@ class Calls:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        self.no_actions = array("h", [0]) * rules.max_legal
 
     def load_all(self) -> None:
         """Load every kernel now, so that none compiles on a clock."""
@@ -28,22 +25,23 @@ class Calls:
     def start(rules: Rules, state: Position, rng: Rng) -> None:
         rules.start(state, rng)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def seat(rules: Rules, state: Position) -> int:
         return rules.seat(state)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def team(rules: Rules, seat: int) -> int:
         return rules.team(seat)
 
-    @kernel
+    @brief_kernel
     @staticmethod
-    def legal(rules: Rules, state: Position, out: Actions) -> int:
-        return 0 if rules.seat(state) == OVER else rules.legal(state, out)
+    def legal(rules: Rules, state: Position) -> list[int]:
+        actions = scratch(np.int16, rules.max_legal)
+        return as_list(actions, 0 if rules.seat(state) == OVER else rules.legal(state, actions))
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def play(rules: Rules, state: Position, action: int) -> int:
         """Apply the action and return the next seat, or change nothing and return `REFUSED`."""
@@ -52,32 +50,32 @@ class Calls:
         rules.apply(state, action)
         return rules.seat(state)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def scores(rules: Rules, state: Position, out: Scores) -> None:
         rules.scores(state, out)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def observe(rules: Rules, state: Position, seat: int) -> None:
         rules.observe(state, seat)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def sample(rules: Rules, state: Position, rng: Rng) -> None:
         rules.sample(state, rng)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def retire(rules: Rules, state: Position, seat: int) -> None:
         rules.retire(state, seat)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def roll(rules: Rules, state: Position, rng: Rng) -> int:
         return rules.roll(state, rng)
 
-    @kernel
+    @brief_kernel
     @staticmethod
     def heuristic(rules: Rules, state: Position, seat: int, kind: int) -> float:
         return rules.heuristic(state, seat, kind)

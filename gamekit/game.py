@@ -81,6 +81,7 @@ class Game:
         self.spec = f"{self.name}:{options}".removesuffix(":")
         self.seats = rules.seats
         self.action_count = len(self.action_names)
+        self._record_type = np.dtype((np.record, rules.state_layout))
         self._actions = {name.lower(): action for action, name in enumerate(self.action_names)}
 
     def __repr__(self) -> str:
@@ -202,7 +203,7 @@ class Game:
 
     def record(self, data: bytes | bytearray) -> Any:
         """The fields of a state, by attribute. Writing to them changes `data`."""
-        return np.frombuffer(data, (np.record, self.rules.state_layout))[0]
+        return np.frombuffer(data, self._record_type)[0]
 
     def view(self, record: Any, seat: int) -> Any:
         """A readable form of a state record that has been observed for `seat`."""

@@ -54,13 +54,14 @@ class State:
         return self.seat == CHANCE
 
     def copy(self) -> "State":
-        return State(self.game, self.data[:], self.history[:])
+        twin = object.__new__(State)  # searches in Python live on this, so `__init__` is spared
+        twin.game, twin._calls, twin.seat = self.game, self._calls, self.seat
+        twin.data, twin.history = self.data[:], self.history[:]
+        return twin
 
     def legal_actions(self) -> list[int]:
         """The legal actions in ascending order; none once the game is over."""
-        calls = self._calls
-        actions = calls.no_actions[:]
-        return actions[: calls.legal(self.data, actions)].tolist()
+        return self._calls.legal(self.data)
 
     def play(self, action: SupportsIndex | str) -> None:
         """Play an action, given by number or by name."""
@@ -138,7 +139,8 @@ class State:
             raise InputError(f"the depth cannot be {depth}. It takes 0 to {_MAX_PERFT_DEPTH}.")
         if depth == 0:
             return 1
-        return self._calls.perft(self.data * depth, self._calls.no_actions * (2 * depth), depth)
+        pending = array("h", [0]) * (2 * depth * self.game.rules.max_legal)
+        return self._calls.perft(self.data * depth, pending, depth)
 
     def _checked(self, seat: int) -> int:
         if not 0 <= seat < self.game.seats:

@@ -1,7 +1,17 @@
 """The tools with which rules and searches are compiled. `docs/architecture.md` is their guide."""
 
 from gamekit.jit.bits import hash_bytes, lowest, members, mix, nth_member, popcount, shifted_right
-from gamekit.jit.kernels import Bytes, Floats, Integers, Kernel, Position, Positions, kernel
+from gamekit.jit.kernels import (
+    Bytes,
+    Floats,
+    Integers,
+    Kernel,
+    Position,
+    Positions,
+    brief_kernel,
+    kernel,
+)
+from gamekit.jit.lists import as_list
 from gamekit.jit.memory import (
     RecordType,
     RowType,
@@ -27,7 +37,9 @@ __all__ = [
     "RecordType",
     "Rng",
     "RowType",
+    "as_list",
     "below",
+    "brief_kernel",
     "clear",
     "duplicate",
     "hash_bytes",

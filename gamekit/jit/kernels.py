@@ -12,6 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from gamekit.garbage import collector_paused
 from gamekit.jit import cache, sources
+from gamekit.jit.lists import LIST
 from gamekit.jit.memory import RecordType, RowType
 from gamekit.jit.objects import JIT_OPTIONS, Compiled, ObjectType
 from gamekit.notices import compiling
@@ -27,11 +28,19 @@ Bytes = Annotated[Any, RowType(np.uint8)]
 Floats = Annotated[Any, RowType(np.float32)]
 Integers = Annotated[Any, RowType(np.int64)]
 
-_SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean, type(None): numba.void}
+_PLAIN_TYPES = {
+    int: numba.int64,
+    float: numba.float64,
+    bool: numba.boolean,
+    list[int]: LIST,
+    type(None): numba.void,
+}
 
 
 class Kernel(Generic[Parameters, Result]):
     """A function that is compiled once for each kind of rules. Its annotations give its types."""
+
+    releases_gil = True
 
     def __init__(self, function: Callable[Concatenate[Any, Parameters], Result]) -> None:
         sources.remember(function.__module__)
@@ -68,18 +77,24 @@ class Kernel(Generic[Parameters, Result]):
 
     def _compile(self, signature: Any) -> CompileResult:
         compiling.get()(self._function.__name__)
-        jit = numba.njit(signature, nogil=True, no_cfunc_wrapper=True, **JIT_OPTIONS)
+        jit = numba.njit(signature, nogil=self.releases_gil, no_cfunc_wrapper=True, **JIT_OPTIONS)
         with collector_paused():  # it would take a fifth of the time
             [compiled] = jit(self._function).overloads.values()
         return compiled
 
 
-kernel = Kernel
+class BriefKernel(Kernel[Parameters, Result]):
+    """One that is over sooner than another thread could start. It may return `as_list`."""
+
+    releases_gil = False
+
+
+kernel, brief_kernel = Kernel, BriefKernel
 
 
 def _numba_type(hint: Any, state: np.dtype) -> Any:
-    if hint in _SCALARS:
-        return _SCALARS[hint]
+    if hint in _PLAIN_TYPES:
+        return _PLAIN_TYPES[hint]
     if hasattr(hint, "_fields"):  # a NamedTuple bundles several arguments
         fields = get_type_hints(hint, include_extras=True).values()
         return numba.types.NamedTuple([_numba_type(field, state) for field in fields], hint)
