@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import arena
+from arena.export import export_run
 from arena.league import create_league
 from arena.training import open_training, read_training_config
 from benchmarks import timing
@@ -56,6 +57,7 @@ def run():
         yield from _searches(Path(folder, "league"))
         for count in (100, 1000, 10_000):
             yield from _commands(Path(folder, str(count)), count)
+        yield from _records(Path(folder))
         yield from _training(Path(folder))
 
 
@@ -146,6 +148,27 @@ def _commands(out, count):
         yield Row(
             work, units / wall_seconds(arena_command(*line.split())), "Python", units / seconds
         )
+
+
+def _records(folder):
+    """Reading checks every move, so its core is playing them through the Python API."""
+    for spec, name in (("golite", "sgf"), ("jass", "jass-kit"), ("isolation", "jsonl")):
+        run, path = folder / f"{spec}-games", folder / f"games.{name}"
+        agents = ["a=random", "b=random"]
+        arena.run_tournament(arena.Config(game=spec, agents=agents, games=200, out=str(run)))
+        with arena.open_run(run) as store:
+            path.write_text("".join(export_run(store, name)))
+            games = list(store.games())
+        core = rate(lambda games=games: sum(map(_play_through, games)))
+        ours = rate(lambda path=path: sum(1 for _ in arena.read_records(path)))
+        yield Row(f"`{spec}` games/s, read from {name}", ours, "playing them", core)
+
+
+def _play_through(record):
+    state = arena.load_game(record.game).start(**record.start)
+    for action in record.actions:
+        state.play(action)
+    return 1
 
 
 def _training(folder):
