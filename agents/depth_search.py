@@ -179,7 +179,8 @@ def narrow(parent: Any, child: Any, depth: int) -> None:
 def known_value(rules: Rules, search: Search, state: Position, frame: Any) -> float:
     """A value that settles the node, from the game's knowledge or from the table."""
     low, high = rules.bounds(state, search.seat)
-    if search.prune & ((low == high) | (low >= frame.beta) | (high <= frame.alpha)):
+    is_bounded = (low > 0) | (high < 1)  # so that a game without bounds compiles to nothing here
+    if is_bounded & search.prune & ((low == high) | (low >= frame.beta) | (high <= frame.alpha)):
         return high if high <= frame.alpha else low
     frame.key, frame.best_action = 0, NO_ACTION
     if frame.depth < TABLE_DEPTH or search.table_size == 0:
@@ -227,13 +228,14 @@ def expand(rules: Rules, search: Search, state: Position, frame: Any, moves: Any
         for i in range(frame.count):
             moves[i] = actions[i]
         return
+    killer = frame.killer if search.killers else NO_ACTION
+    favourite = frame.best_action
+    history = offset(search.history, frame.history)
     for i in range(frame.count):
         action = actions[i]
-        rank = (
-            rules.priority(state, action) << HISTORY_BITS | search.history[frame.history + action]
-        )
-        rank += (search.killers & (action == frame.killer)) * KILLER_BONUS
-        moves[i] = (rank + (action == frame.best_action) * TABLE_BONUS) << 16 | action
+        rank = rules.priority(state, action) << HISTORY_BITS | history[action]
+        rank += (action == killer) * KILLER_BONUS + (action == favourite) * TABLE_BONUS
+        moves[i] = rank << 16 | action
 
 
 @inline
