@@ -4,17 +4,12 @@ from benchmarks.matches import match
 from benchmarks.runs import tournament
 from benchmarks.timing import Row
 
+_GO_SWITCHES = "rave captures escapes patterns priors reuse proofs passing"
 GROUPS = [
     ("isolation:rows=9,cols=11", "territory quiescence killers history separation", 400, "5ms", {}),
     ("isolation", "book solver symmetry", 400, "5ms", {}),
     ("isolation:rows=8,cols=8", "mirror", 100, "5ms", {"opening_plies": 0}),
-    (
-        "golite:size=7",
-        "rave captures escapes patterns priors reuse proofs passing",
-        100,
-        "10ms",
-        {},
-    ),
+    ("golite:size=7", _GO_SWITCHES, 300, "10ms", {}),
     ("golite", "net", 20, "30ms", {}),
     ("jass", "solver patterns trumps bidding play", 600, "5ms", {}),
     ("sudoku-duel", "passing parity", 60, "5ms", {}),
