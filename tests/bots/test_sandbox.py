@@ -197,6 +197,23 @@ def test_the_organisers_environment_stays_private(monkeypatch):
     assert ("PATH" in names, "GRADING_TOKEN" in names) == (True, False)
 
 
+def test_a_confined_bot_can_compile_code_of_its_own():
+    source = """
+        import numba
+        import numpy as np
+
+        @numba.njit("int64(int64)")
+        def middle(count):
+            return np.arange(count).sum() // count
+
+        def choose(turn):
+            turn.note(middle=middle(9))
+            return turn.legal[0]
+    """
+    record = one_game(write("bot.py", source))
+    assert (record.exits, record.notes[0]) == ([], {"middle": 4})
+
+
 def test_the_game_and_its_playouts_compile_nothing_in_the_sandbox():
     bot = write(
         "bot.py",
