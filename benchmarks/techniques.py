@@ -4,14 +4,17 @@ from benchmarks.matches import match
 from benchmarks.runs import tournament
 from benchmarks.timing import Row
 
-_GO_SWITCHES = "rave captures escapes patterns priors reuse proofs passing"
+# A switch whose worth is in doubt gets more games.
 GROUPS = [
-    ("isolation:rows=9,cols=11", "territory quiescence killers history separation", 400, "5ms", {}),
+    ("isolation:rows=9,cols=11", "territory quiescence history separation", 400, "5ms", {}),
+    ("isolation:rows=9,cols=11", "killers", 1600, "5ms", {}),
     ("isolation", "book solver symmetry", 400, "5ms", {}),
     ("isolation:rows=8,cols=8", "mirror", 100, "5ms", {"opening_plies": 0}),
-    ("golite:size=7", _GO_SWITCHES, 300, "10ms", {}),
+    ("golite:size=7", "rave captures patterns priors proofs passing", 300, "10ms", {}),
+    ("golite:size=7", "escapes reuse", 800, "10ms", {}),
     ("golite", "net", 20, "30ms", {}),
-    ("jass", "solver patterns trumps bidding play", 600, "5ms", {}),
+    ("jass", "patterns play", 600, "5ms", {}),
+    ("jass", "solver trumps bidding", 2400, "5ms", {}),
     ("sudoku-duel", "passing parity", 60, "5ms", {}),
 ]
 

@@ -15,7 +15,7 @@ DEFAULTS = {
     "escapes": True,
     "patterns": True,
     "priors": True,
-    "reuse": False,
+    "reuse": True,
     "proofs": False,
     "passing": True,
     "threads": 1,

@@ -10,7 +10,7 @@ from gamekit.turn import Turn
 from jass.cards import CARDS
 from jass.schieber import Jass
 
-DEFAULTS = {"solver": False, "patterns": True, "trumps": True, "bidding": False, "play": True}
+DEFAULTS = {"solver": False, "patterns": True, "trumps": True, "bidding": True, "play": True}
 _SOLVED_PLIES = 16
 
 

@@ -149,7 +149,7 @@ def test_rave_keeps_its_tree_for_the_same_game_alone():
 
 
 @pytest.mark.parametrize(
-    "options", ["", "threads=2", "rave=false,priors=false,patterns=false,proofs=true,reuse=true"]
+    "options", ["", "threads=2", "rave=false,priors=false,patterns=false,proofs=true,reuse=false"]
 )
 def test_the_go_expert_passes_to_win_and_plays_on_when_a_pass_would_lose(options):
     stones = {"black": [f"C{row}" for row in range(1, 6)], "white": ["A1"], "first": 1}
