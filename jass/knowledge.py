@@ -107,7 +107,7 @@ class JassKnowledge(PatternRules, JassFeatures):
         allowed, total, own = self.legal_set(state), 0.0, 0.0
         for other in members(allowed):
             appeal = self.appeal(state, other)
-            total = total + appeal
+            total += appeal
             own = appeal if other == action else own
         return (1 - _ERRATIC) * own / total + _ERRATIC / popcount(allowed)
 

@@ -29,8 +29,8 @@ def winning_actions(rules: DuelRules, state: Position, most: int, wins: Bytes, o
     for cell in range(rules.cells):
         for bit in members(state.options[cell]):
             actions[count] = passes[total] = cell * rules.size + bit
-            count = count + 1
-            total = total + (state.doomed[cell] >> bit & 1)
+            count += 1
+            total += state.doomed[cell] >> bit & 1
     if total > most:
         return 0
     removed = scratch(np.int32, rules.max_legal)

@@ -207,8 +207,8 @@ def select(forest: Forest, node: Any) -> int:
     """PUCT. Each pending leaf counts as a loss for now, which spreads a batch over the tree."""
     nodes, total, visits = forest.nodes, node.value, 1
     for child in range(node.first, node.first + node.count):
-        total = total + nodes[child].total
-        visits = visits + nodes[child].visits
+        total += nodes[child].total
+        visits += nodes[child].visits
     untried = total / visits - FIRST_PLAY_DISCOUNT
     bonus = forest.exploration * np.sqrt(visits + node.pending)
     best, best_bound = node.first, -np.inf

@@ -43,7 +43,7 @@ class Learner:
         Given the `player` of these games, follow the policy's gradient instead of imitating it.
         """
         config = self._config
-        (policy, value, outcome) = self._predict(self.network, batch)
+        policy, value, outcome = self._predict(self.network, batch)
         target = (batch["policy"] - 1).clamp(min=0) / CERTAIN
         surprise = -(policy * target).sum(1)
         if player:

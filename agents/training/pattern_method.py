@@ -118,8 +118,8 @@ def compare(
         rules.playout(after, duplicate(rng), scores)
         shares[i] /= total
         worths[i] = scores[rules.seat(state)] - temperature * np.log(shares[i])
-        mean = mean + shares[i] * worths[i]
-        entropy = entropy - shares[i] * np.log(shares[i])
+        mean += shares[i] * worths[i]
+        entropy -= shares[i] * np.log(shares[i])
     for i in range(count):
         encourage(rules, state, actions[i], shares[i] * (worths[i] - mean), ascent)
     return entropy

@@ -41,7 +41,7 @@ def improved_logits(forest: Forest, root: Any, min_spread: float, out: Any) -> N
     visits, most, priors, weighted = 0, 0, 1e-30, 0.0
     for i in range(root.count):
         if children[i].visits:
-            visits = visits + children[i].visits
+            visits += children[i].visits
             most = max(most, children[i].visits)
             priors += children[i].prior
             weighted += children[i].prior * children[i].total / children[i].visits

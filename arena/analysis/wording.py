@@ -17,10 +17,9 @@ def describe_mistake(game: Game, verdict: Verdict, action: int) -> str:
         loss = (verdict.best - verdict.played) * game.points
         basis = "with all hands open" if verdict.exact else "an estimate"
         return f"{played} gave up {loss:.0f} points; {better} was better ({basis})."
-    # Among three, one who cannot win may still choose who does.
-    basis = (
-        " (as the solver would play on)" * (game.sides > 2) if verdict.exact else " (an estimate)"
-    )
+    basis = "" if verdict.exact else " (an estimate)"
+    if verdict.exact and game.sides > 2:  # one who cannot win may still choose who does
+        basis = " (as the solver would play on)"
     if verdict.exact and game.seats > 1 and {verdict.best, verdict.played} <= RESULTS.keys():
         return f"{played} {RESULTS[verdict.played]}; {better} {RESULTS[verdict.best]}{basis}."
     return f"{played} scores {verdict.played:.0%}; {better} scores {verdict.best:.0%}{basis}."

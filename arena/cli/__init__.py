@@ -22,7 +22,7 @@ from arena.cli import (
     submit,
     train,
 )
-from arena.cli.terminal import printable
+from arena.cli.terminal import say
 from gamekit.errors import InputError
 
 
@@ -75,5 +75,5 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    click.echo(f"Error: {printable(message)}", err=True)
+    say(f"Error: {message}", err=True)
     sys.exit(status)

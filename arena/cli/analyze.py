@@ -6,11 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli.options import (
-    json_option,
-    run_argument,
-    workers_option,
-)
+from arena.cli.options import json_option, run_argument, workers_option
 from arena.cli.terminal import compile_notices, console, say, write_json
 
 if TYPE_CHECKING:

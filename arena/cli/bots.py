@@ -7,10 +7,7 @@ from typing import Any
 
 import click
 
-from arena.cli.options import (
-    hosting_options,
-    run_argument,
-)
+from arena.cli.options import hosting_options, run_argument
 from arena.cli.terminal import compile_notices, printable, say
 from gamekit.errors import InputError
 

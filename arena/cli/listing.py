@@ -2,9 +2,7 @@
 
 import click
 
-from arena.cli.options import (
-    json_option,
-)
+from arena.cli.options import json_option
 from arena.cli.terminal import console, write_json
 
 

@@ -4,12 +4,7 @@ from typing import Any
 
 import click
 
-from arena.cli.options import (
-    cluster_option,
-    hosting_options,
-    json_option,
-    workers_option,
-)
+from arena.cli.options import cluster_option, hosting_options, json_option, workers_option
 
 
 @click.command()

@@ -41,8 +41,8 @@ def solve_puzzles(
             else:
                 found = (answers.count_lines if counting else answers.solution_lines)(batch)
                 write_out(["\n".join(found), "\n"])
-            total = total + len(batch.counts)
-            malformed = malformed + len(batch.malformed)
+            total += len(batch.counts)
+            malformed += len(batch.malformed)
     if not total:
         raise InputError(f"{path or 'the input'} holds no {sudoku.size}x{sudoku.size} puzzles.")
     if malformed:

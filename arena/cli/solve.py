@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arena.cli.options import (
-    json_option,
-    workers_option,
-)
+from arena.cli.options import json_option, workers_option
 from arena.cli.puzzles import DEFAULT_LIMIT, solve_puzzles
 from arena.cli.terminal import compile_notices, write_json
 from gamekit.errors import InputError

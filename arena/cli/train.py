@@ -6,10 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from arena.cli.options import (
-    cluster_option,
-    workers_option,
-)
+from arena.cli.options import cluster_option, workers_option
 from arena.cli.terminal import compile_notices, console, printable, say
 
 if TYPE_CHECKING:

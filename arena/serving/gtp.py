@@ -112,7 +112,7 @@ class GtpEngine:
         vertex = "pass"
         if not state.is_over:
             agent = self._agent()
-            (seconds, increment) = self._time_for(state.seat)
+            seconds, increment = self._time_for(state.seat)
             turn = Turn(
                 state.game, state.observed(state.seat), state.history, self._rng, seconds, increment
             )
