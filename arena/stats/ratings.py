@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.stats.sprt import Z_95
+from arena.stats.quantiles import Z_95
 from arena.stats.tally import Meeting
 
 ELO = 400 / math.log(10)

@@ -14,10 +14,10 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from arena.stats.quantiles import Z_95
 from gamekit.errors import InputError
 from gamekit.options import Options
 
-Z_95 = NormalDist().inv_cdf(0.975)
 NORMALIZED_ELO = 800 / math.log(10)
 _EMPTY_CELL = 0.001
 
@@ -110,11 +110,15 @@ def _normalized_fit(seen: np.ndarray, elo: float) -> np.ndarray:
 
 def _likeliest(seen: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """The distribution that makes `seen` likeliest, among those under which `gaps` average 0."""
-    from scipy.optimize import brentq  # noqa: PLC0415 (slow to import, and rarely needed)
+    from mpmath import fp  # noqa: PLC0415 (slow to import, and rarely needed)
 
-    inside = 1 - 1e-12
+    def mean_gap(multiplier: float) -> float:
+        return sum(share * gap / (1 + multiplier * gap) for share, gap in cells)
+
+    cells = list(zip(seen.tolist(), gaps.tolist(), strict=True))  # too few for numpy to pay
+    inside = 1 - 1e-12  # Lagrange's multiplier lies between two poles
     low, high = -inside / gaps.max(), -inside / gaps.min()
-    multiplier = brentq(lambda x: seen @ (gaps / (1 + x * gaps)), low, high, xtol=1e-15)
+    multiplier = fp.findroot(mean_gap, (low, high), "anderson", 1e-15, verify=False, maxsteps=100)
     return seen / (1 + multiplier * gaps)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import msgspec
 
 from arena.config.settings import Settings
+from arena.stats.quantiles import t_95
 from arena.stats.ratings import Rating, fit_ratings
 from arena.stats.sprt import MatchStatistics, Verdict, match_statistics
 from arena.stats.tally import Tally, Totals
@@ -192,12 +193,10 @@ def _standing(name: str, totals: Totals, rating: Rating, results: Iterable[list[
 
 def _points(totals: Totals, scale: int) -> tuple[float, float, float]:
     """The mean points a deal, and its 95% interval by Student's t over the sets."""
-    from scipy.special import stdtrit  # noqa: PLC0415 (slow to import, and rarely needed)
-
     mean, margin = totals.points / totals.games, float(scale)
     if totals.sets > 1:
         variance = max(totals.squares / totals.sets - mean**2, 0) / (totals.sets - 1)
-        margin = float(stdtrit(totals.sets - 1, 0.975)) * math.sqrt(variance)
+        margin = t_95(totals.sets - 1) * math.sqrt(variance)
     low = max(mean - margin, 0)
     high = min(mean + margin, max(mean, scale))
     return round(mean, 2), round(low, 2), round(high, 2)

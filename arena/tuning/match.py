@@ -5,7 +5,7 @@ import statistics
 
 import msgspec
 
-_Z = statistics.NormalDist().inv_cdf(0.975)
+from arena.stats.quantiles import Z_95
 
 
 class Match(msgspec.Struct):
@@ -29,6 +29,6 @@ def summarise(shares: list[float], games_a_duel: int) -> Match:
     """
     score, padded = statistics.mean(shares), [*shares, 0, 0, 1, 1]
     centre = statistics.mean(padded)
-    margin = _Z * statistics.stdev(padded) / math.sqrt(len(padded))
+    margin = Z_95 * statistics.stdev(padded) / math.sqrt(len(padded))
     low, high = max(min(centre - margin, score), 0), min(max(centre + margin, score), 1)
     return Match(len(shares) * games_a_duel, round(score, 4), round(low, 4), round(high, 4))

@@ -7,8 +7,10 @@ import math
 import numpy as np
 import pytest
 from helpers import DATA
+from scipy import stats
 from scipy.optimize import minimize
 
+from arena.stats.quantiles import t_95
 from arena.stats.ratings import fit_ratings
 from arena.stats.sprt import Sprt, match_statistics
 from arena.stats.tally import Meeting
@@ -19,6 +21,11 @@ TOLERANCE = REFERENCE["tolerance"]
 
 def expected_score(lead):
     return 1 / (1 + 10 ** (-lead / 400))
+
+
+def test_students_t_equals_scipys():
+    degrees = [1, 2, 3, 9, 30, 999, 5_000_000]
+    assert [*map(t_95, degrees)] == pytest.approx(stats.t.ppf(0.975, degrees), rel=1e-9)
 
 
 @pytest.mark.parametrize("case", REFERENCE["elo"])

@@ -1,0 +1,23 @@
+"""How many standard errors a 95% interval reaches to each side."""
+
+import functools
+from statistics import NormalDist
+
+Z_95 = NormalDist().inv_cdf(0.975)
+"""Where the variance is known."""
+
+
+@functools.cache
+def t_95(degrees_of_freedom: int) -> float:
+    """Student's t, for where the variance is itself estimated.
+
+    >>> round(t_95(1), 3), round(t_95(10), 3)
+    (12.706, 2.228)
+    """
+    import mpmath  # noqa: PLC0415 (slow to import, and rarely needed)
+
+    def coverage(t: float) -> float:
+        share = t**2 / (degrees_of_freedom + t**2)
+        return mpmath.betainc(0.5, degrees_of_freedom / 2, 0, share, regularized=True)
+
+    return float(mpmath.findroot(lambda t: coverage(t) - 0.95, Z_95))
