@@ -12,7 +12,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from gamekit.garbage import collector_paused
 from gamekit.jit import cache, sources
-from gamekit.jit.inlining import JIT_OPTIONS
+from gamekit.jit.inlining import KERNEL_OPTIONS
 from gamekit.jit.lists import LIST
 from gamekit.jit.memory import RecordType, RowType
 from gamekit.jit.objects import Compiled, ObjectType, frontend
@@ -85,7 +85,7 @@ class Kernel(Generic[Parameters, Result]):
 
     def _compile(self, signature: Any) -> CompileResult:
         compiling.get()(self._function.__name__)
-        jit = numba.njit(signature, nogil=self.releases_gil, no_cfunc_wrapper=True, **JIT_OPTIONS)
+        jit = numba.njit(signature, nogil=self.releases_gil, **KERNEL_OPTIONS)
         with collector_paused():  # it would take a fifth of the time
             [compiled] = jit(self._function).overloads.values()
         return compiled

@@ -6,6 +6,7 @@ edited in another file. Here a kernel depends on every module that it imports, h
 
 import ast
 import contextlib
+import functools
 import hashlib
 import importlib.util
 import re
@@ -25,8 +26,10 @@ UNCHECKED_PACKAGES = {"gamekit", "agents", "arena", "isolation", "golite", "jass
 """Their code is compiled as it stands. All other code goes through `gamekit.jit.frontend`."""
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+_FOR_TYPE_CHECKERS = {"TYPE_CHECKING", "typing.TYPE_CHECKING"}
 _DEFINITION = re.compile(rb"^(@|def |class )", re.MULTILINE)
 _sources: dict[str, Source] = {}
+_packages: set[str] = set()  # those of `_sources`
 
 
 def is_outside(module: str) -> bool:
@@ -51,9 +54,9 @@ def remember(name: str, text: bytes | None = None) -> None:
     package = getattr(module, "__package__", None) or name
     imports = frozenset(_imports(_head(text or b"").body, package))
     _sources[name] = Source(text, imports, spec)
-    for imported in imports:
-        if imported in sys.modules and _may_be_compiled_in(imported, name):
-            remember(imported)
+    _packages.add(name.partition(".")[0])
+    for imported in filter(_may_be_compiled_in, imports):
+        remember(imported)
 
 
 def text_of(name: str) -> bytes | None:
@@ -68,11 +71,7 @@ def stamp(names: Iterable[str]) -> str | None:
         name = waiting.pop()
         seen.add(name)
         remember(name)
-        waiting |= {
-            imported
-            for imported in _sources[name].imports - seen
-            if imported in sys.modules and _may_be_compiled_in(imported, name)
-        }
+        waiting |= set(filter(_may_be_compiled_in, _sources[name].imports - seen))
     texts = [_sources[name].text for name in sorted(seen)]
     return None if None in texts else hashlib.sha256(b"\0".join(filter(None, texts))).hexdigest()
 
@@ -94,16 +93,22 @@ def _imports(statements: Iterable[ast.AST], package: str) -> Iterator[str]:
             base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
             yield base
             yield from (f"{base}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.If) and ast.unparse(node.test) in _FOR_TYPE_CHECKERS:
+            # These never run. They would make a stamp depend on what else the process has imported.
+            yield from _imports(node.orelse, package)
         elif isinstance(node, ast.If | ast.Try | ast.ExceptHandler | ast.With):
             yield from _imports(ast.iter_child_nodes(node), package)
 
 
-def _may_be_compiled_in(imported: str, importer: str) -> bool:
+def _may_be_compiled_in(imported: str) -> bool:
     """Leave out Python's own library, and installed packages that hold no compiled code of ours."""
     package = imported.partition(".")[0]
-    path = getattr(sys.modules[imported], "__file__", None)
+    path = getattr(sys.modules.get(imported), "__file__", None)
     if path is None or package in sys.stdlib_module_names:
         return False
-    if any(package == name.partition(".")[0] for name in (importer, *_sources)):
-        return True
-    return _LIBRARY_FOLDERS.isdisjoint(Path(path).parts)
+    return package in _packages or not _is_installed(path)
+
+
+@functools.cache
+def _is_installed(path: str) -> bool:
+    return not _LIBRARY_FOLDERS.isdisjoint(Path(path).parts)

@@ -31,9 +31,9 @@ print(pile.most.bind(pile.Pile())(int(sys.argv[1])))
 """
 
 
-def ask(index=0, **environment):
+def ask(index=0, program=PROGRAM, **environment):
     environment = ENVIRONMENT | {"ARENA_CACHE": "cache"} | environment
-    command = [sys.executable, "-B", "-c", PROGRAM, str(index)]
+    command = [sys.executable, "-B", "-c", program, str(index)]
     return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
 
 
@@ -50,6 +50,36 @@ def test_a_second_run_compiles_nothing_and_an_edit_in_any_file_takes_effect():
     assert ask().stdout.split() == ["compiled", "4005"]
     Path("pile.py").write_text(RULES.replace("MOST +", "2 * MOST +"))
     assert ask().stdout.split() == ["compiled", "4010"]
+
+
+def test_an_import_for_type_checkers_alone_costs_no_second_compilation():
+    write("hints.py", "")
+    write("pile.py", "from typing import TYPE_CHECKING\nif TYPE_CHECKING: import hints\n" + RULES)
+    assert ask().stdout.split() == ["compiled", "4003"]
+    assert ask(program="import hints" + PROGRAM).stdout.split() == ["4003"]
+
+
+def test_a_helper_is_compiled_once_for_all_kinds_of_caller():
+    callers = """
+        from numba.core import event
+        from pile import Pile, most
+        from gamekit.jit import brief_kernel
+
+        class Stack(Pile):
+            def twice(self, index):
+                return 2 * self.most(index)
+
+        @brief_kernel
+        def thrice(rules: Stack, index: int) -> int:
+            return rules.most(index) + rules.twice(index)
+
+        with event.install_recorder("numba:compile") as recorder:
+            print(most.bind(Stack())(1), thrice.bind(Stack())(1))
+        started = [each.data["dispatcher"] for _, each in recorder.buffer if each.is_start]
+        print([function.py_func.__qualname__ for function in started].count("Pile.most"))
+    """
+    write("callers.py", callers)
+    assert ask(program="import callers").stdout.split() == ["4103", "12309", "1"]
 
 
 def test_a_processor_without_special_instructions_gets_the_same_answer():
