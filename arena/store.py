@@ -105,7 +105,7 @@ class Store:
             yield
 
     def revision(self) -> int:
-        """Changes whenever another connection writes."""
+        """A number that changes whenever another connection writes."""
         return self._db.execute("PRAGMA data_version").fetchone()[0]
 
     def get(self, key: str, kind: type[T]) -> T | None:
@@ -140,12 +140,13 @@ class Store:
         self._db.execute("REPLACE INTO submissions VALUES (?, ?)", row)
 
     def add_game(self, record: GameRecord, pairing_id: int) -> None:
-        """It takes the place of a damaged record of the same id."""
+        """Store a game, in place of any damaged record with the same id."""
         row = record.id, pairing_id, _fingerprint(record)
         self._db.execute("REPLACE INTO games VALUES (?, ?)", (record.id, _json(record)))
         self._db.execute("REPLACE INTO fingerprints VALUES (?, ?, ?)", row)
 
     def drop_games_from(self, first_id: int) -> None:
+        """Delete the games from this id on, and keep no copy."""
         self._drop(self._ids_from(first_id))
 
     def void(self, ids: list[int]) -> None:
@@ -163,15 +164,22 @@ class Store:
         self._drop(ids)
 
     def void_pairings_from(self, first_id: int) -> None:
+        """Void the games from this id on, and forget their pairings, which will be drawn anew."""
         self.void(self._ids_from(first_id))
         self._db.execute("DELETE FROM tallies WHERE table_id >= ?", (first_id,))
 
     def awaits_replay(self, game_id: int) -> bool:
         """Whether a game has been voided, and not yet played again."""
-        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'voided'").fetchone():
+        if not self.count_voided():
             return False
         query = f"SELECT 1 FROM voided WHERE id {_LISTED} AND id NOT IN (SELECT id FROM games)"
-        return bool(self._db.execute(query, (f"[{game_id}]",)).fetchone())
+        return bool(self._db.execute(query, (_json([game_id]),)).fetchone())
+
+    def count_voided(self) -> int:
+        """How many times a game of this run has been voided."""
+        if not self._db.execute("SELECT 1 FROM sqlite_master WHERE name = 'voided'").fetchone():
+            return 0
+        return self._db.execute("SELECT count(*) FROM voided").fetchone()[0]
 
     def _ids_from(self, first_id: int) -> list[int]:
         rows = self._db.execute("SELECT id FROM fingerprints WHERE id >= ?", (first_id,))
@@ -190,7 +198,7 @@ class Store:
         return (record for record, _ in self._intact("BETWEEN ? AND ?", ids.start, ids.stop - 1))
 
     def records(self, ids: list[int], kind: type[T]) -> Iterator[T]:
-        """As `games`, but these games, and as a `kind` that has some of a record's fields."""
+        """The intact games with these ids, each as a `kind` with some of a record's fields."""
         return (
             msgspec.json.decode(text, type=kind) for _, text in self._intact(_LISTED, _json(ids))
         )
@@ -201,7 +209,7 @@ class Store:
         return self._verified(*row)
 
     def has_game(self, game_id: int) -> bool:
-        """Intact or not."""
+        """Whether a game with this id is stored, even a damaged one."""
         return 0 <= game_id < _MAX_ID and bool(self._rows("= ?", game_id).fetchone())
 
     def check_id(self, game_id: int) -> None:
@@ -228,7 +236,10 @@ class Store:
         return self._db.execute(query).fetchone()[0].partition(":")[0]
 
     def _verified(self, game_id: int, text: bytes, fingerprint: int) -> GameRecord:
-        """Pages replay a record with unchecked kernels, so it must be just what was stored."""
+        """Decode a record, and raise `DamagedError` unless it is just what was stored.
+
+        Pages replay records in compiled code that checks no move, so a changed one could crash it.
+        """
         try:
             record = msgspec.json.decode(text, type=GameRecord)
             if record.id != game_id or _fingerprint(record) != fingerprint:
@@ -245,9 +256,10 @@ class Store:
 
     def counted_games(self) -> dict[int, list[int]]:
         """By pairing, the ids of the games in the standings: whole sets, among present entrants."""
-        entrants = self.settings().entrants
+        settings = self.settings()
+        entrants, teams = settings.entrants, settings.teams
         counts = {
-            tally.first_id: tally.sets * len(tally.entrants)
+            tally.first_id: tally.games(teams)
             for tally in self.tallies()
             if all(entrants[number].active for number in tally.entrants)
         }
@@ -290,7 +302,7 @@ def is_locked(folder: Path) -> bool:
 
 @contextlib.contextmanager
 def open_analyses(folder: Path) -> Iterator[sqlite3.Connection]:
-    """The file beside the results that holds each game's analysis. Each write takes effect."""
+    """Open the database beside the results that holds each game's analysis, in autocommit."""
     path = folder / ANALYSES_FILE
     try:
         with contextlib.closing(_connect(path)) as db:
@@ -309,15 +321,16 @@ def open_analyses(folder: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    """Even a reader makes files beside a database in WAL mode, unless told that none can change."""
+    """Open a database, also in a read-only folder."""
     if os.access(path.parent, os.W_OK):
         return sqlite3.connect(path, timeout=30)
+    # In WAL mode even a reader makes files beside the database, unless it is called immutable.
     mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
     return sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", timeout=30, uri=True)
 
 
 def _fingerprint(record: GameRecord) -> int:
-    """Equal for games that took the same course."""
+    """A hash of a game's players, start and moves. Repeats of a game have the same one."""
     setup = {key: value for key, value in record.start.items() if key != "seed"}
     course = msgspec.json.encode([record.seats, setup, record.actions])
     return int.from_bytes(hashlib.blake2b(course, digest_size=7).digest())

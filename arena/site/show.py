@@ -17,7 +17,7 @@ from arena.play.referee import positions
 from arena.site.board import NoticeBoard
 from arena.store import Store, open_run
 from arena.tournament.bracket import Round, bracket
-from arena.tournament.earlier import first_uncounted, standings_before
+from arena.tournament.earlier import EarlierStandings, first_uncounted
 from arena.tournament.feed import Moves, is_in_play, moves_so_far
 from arena.tournament.standings import Standings, compute_standings
 from gamekit.records import GameRecord
@@ -63,6 +63,7 @@ class Show:
     def cues(self) -> Iterator[Cue]:
         """Without end, since a run can be resumed. After an error, a new call goes on."""
         with open_run(self._folder) as store:
+            self._earlier = EarlierStandings(store)
             while True:
                 self._catch_up(store)
                 course = yield from self._interval(store)
@@ -99,7 +100,7 @@ class Show:
             yield scene, _SECONDS_BETWEEN_LOOKS
 
     def _waiting(self, store: Store, *, in_play: bool) -> Scene:
-        standings = standings_before(store, self._game_id)
+        standings = self._earlier.before(self._game_id)
         tables = self._tables(standings, [])
         if not (in_play or standings.outstanding):
             leaders = " and ".join(row.name for row in standings.standings if row.place == 1)
@@ -114,7 +115,7 @@ class Show:
 
     def _present(self, store: Store, first_seen: Course) -> Generator[Cue, None, bool]:
         """Show one game. Return whether it came to its end, which a stopped run's does not."""
-        standings, names = standings_before(store, self._game_id), first_seen.seats
+        standings, names = self._earlier.before(self._game_id), first_seen.seats
         stage = Scene(title=self._title(standings, names), tables=self._tables(standings, names))
         ply, last_heard = first_seen.opening_plies - 1, time.monotonic()
         while True:
@@ -129,7 +130,7 @@ class Show:
             if isinstance(course, GameRecord) and ply == len(course.actions):
                 break
             yield stage, self._pace if has_moved else _SECONDS_BETWEEN_LOOKS
-        stage.tables = self._tables(standings_before(store, self._game_id + 1), names)
+        stage.tables = self._tables(self._earlier.before(self._game_id + 1), names)
         stage.news = self._outcome(course)
         yield stage, _MOVES_OF_PAUSE * self._pace
         return True

@@ -93,6 +93,10 @@ class Tally(msgspec.Struct):
         self.meetings = list(counts.items())
         self.sets += 1
 
+    def games(self, teams: int) -> int:
+        """How many games have been counted, if each has that many teams."""
+        return sum(totals.games for totals in self.totals.values()) // teams
+
     def share(self) -> float:
         """The first entrant's share of the results, in a pairing of two."""
         return sum(meeting.share * count for meeting, count in self.meetings) / self.sets

@@ -109,7 +109,7 @@ def compute_standings(store: Store, earlier: list[Tally] | None = None) -> Stand
     _rank(rows)
     games, distinct = store.count_games([tally.first_id for tally in tallies])
     if earlier is not None:
-        games = sum(tally.sets * len(tally.entrants) for tally in tallies)
+        games = sum(tally.games(settings.teams) for tally in tallies)
         distinct = min(distinct, games)
     counts = tallies[0].outcome_counts() if settings.sprt and tallies else [0] * 5
     verdict = settings.sprt.test(counts) if settings.sprt else None

@@ -14,7 +14,7 @@ from sites import new_league, serving, stepped_run
 import arena
 from arena.site.board import NoticeBoard
 from arena.site.show import MOST_GAMES_BEHIND, Show
-from arena.tournament.earlier import standings_before
+from arena.tournament.earlier import EarlierStandings
 from arena.tournament.feed import is_in_play, on_air
 from arena.tournament.run import Progress
 from arena.tournament.standings import compute_standings
@@ -99,7 +99,7 @@ def test_earlier_standings_are_those_of_a_run_that_was_stopped_there(kind):
         return [(r.name, r.wins, r.losses, r.elo, r.match_points) for r in standings.standings]
 
     with arena.open_run("whole") as whole, arena.open_run(RUN) as stopped:
-        earlier = standings_before(whole, 12)  # game 11 is only half of a set
+        earlier = EarlierStandings(whole).before(12)  # game 11 is only half of a set
         assert (earlier.games, rows(earlier)) == (10, rows(compute_standings(stopped)))
 
 
