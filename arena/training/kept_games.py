@@ -23,13 +23,14 @@ _LIKELIEST = 3
 
 
 class KeptGames:
-    """Each team is an entrant, so the standings show what a side's place in the order is worth."""
+    """Each team is an entrant, so the standings show what a side's place in the order is worth.
+
+    Self-play games share no start, so each is counted as a set of its own.
+    """
 
     def __init__(self, store: Store, game: Game, each_iteration: int) -> None:
-        self._store, self._game = store, game
-        self._in_a_set = game.sides
-        self._wanted = -(-each_iteration // game.sides) * game.sides
-        _setup(game.start(1))
+        self._store, self._game, self._wanted = store, game, each_iteration
+        _setup(game.start(1))  # refuses a game whose start cannot be written down
         names = [game.seat_name(game.teams.index(team)) for team in range(game.sides)]
         self._seats = [names[team] for team in game.teams]
         self._tally = next(store.tallies(), Tally(1, list(range(game.sides))))
@@ -54,19 +55,16 @@ class KeptGames:
         keep_game(game.spec, store.folder)
 
     def add(self, iteration: int, episodes: Episodes) -> None:
-        """An iteration that is played again, after a kill, adds nothing."""
-        store, tally, size = self._store, self._tally, self._in_a_set
+        """Keep an iteration's first games, unless it had been kept before the run was killed."""
+        store, tally, sides = self._store, self._tally, self._game.sides
         if iteration <= (store.get("iteration", int) or 0):
             return
-        count = min(self._wanted, len(episodes.start_of) // size * size)
-        games = self._records(iteration, episodes, tally.sets * size + 1)
+        records = self._records(iteration, episodes, first_id=tally.games(sides) + 1)
         with store.transaction():
-            for _ in range(count // size):
-                records = list(itertools.islice(games, size))
-                for record in records:
-                    store.add_game(record, tally.first_id)
-                tally.add_set(self._game, records, [tally.entrants] * size)
-            self._settings.games = tally.sets * size
+            for record in itertools.islice(records, self._wanted):
+                store.add_game(record, tally.first_id)
+                tally.add_set(self._game, [record], [tally.entrants])
+            self._settings.games = tally.games(sides)
             store.put_tally(tally)
             store.put("settings", self._settings)
             store.put("iteration", iteration)
@@ -113,6 +111,7 @@ class KeptGames:
 
 
 def _setup(start: State) -> dict[str, Any]:
+    """The arguments of `Game.start` that give this position."""
     game = start.game
     setup = game.setup_of(start) or {"seed": 0}
     if "seed" in setup and game.start(**setup).data != start.data:

@@ -11,14 +11,20 @@ from training_helpers import TINY, train
 import arena
 from arena.cli import cli
 from arena.pages.report import write_comparison
+from arena.pages.results import read_results
 
 
 @pytest.mark.parametrize("game", [TINY, "jass"])
 def test_kept_games_are_an_ordinary_run(game):
     for iterations in (1, 2):
-        train("run", "keep_games=2", "search.simulations=2", game=game, iterations=iterations)
+        train("run", "keep_games=3", "search.simulations=2", game=game, iterations=iterations)
+        with arena.open_run("run/games") as store:
+            results = read_results(store)
+        assert list(results.ids) == list(range(1, 3 * iterations + 1))
+        assert {row.games for row in results.standings.standings} == {3 * iterations}
     kept = records("run/games")
-    assert [(r.id, r.notes[-1]["iteration"]) for r in kept] == [(1, 1), (2, 1), (3, 2), (4, 2)]
+    assert [r.id for r in kept] == [1, 2, 3, 4, 5, 6]
+    assert [r.notes[-1]["iteration"] for r in kept] == [1, 1, 1, 2, 2, 2]
     for record in kept:
         *_, before, end = arena.replay(record)
         assert end.scores() == record.scores
@@ -28,7 +34,7 @@ def test_kept_games_are_an_ordinary_run(game):
         done = CliRunner().invoke(cli, command)
         assert done.exit_code == 0
     Path("a.jsonl").write_bytes(done.stdout_bytes)
-    assert len(list(arena.read_records("a.jsonl"))) == 4
+    assert len(list(arena.read_records("a.jsonl"))) == 6
 
 
 def test_tensorboard_reads_each_iteration_once_however_often_the_run_resumed():
