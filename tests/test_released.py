@@ -18,7 +18,9 @@ from arena.league.league import play_league, submit
 from arena.league.tokens import team_of
 from arena.records.export import export_run
 from arena.site.uploads import Uploads
+from arena.tournament.rerun import rerun
 from arena.tournament.standings import compute_standings
+from arena.tournament.void import void_games
 
 RUNS = ["isolation", "golite", "jass", "sudoku", "duel", "league"]
 
@@ -77,6 +79,12 @@ def test_a_run_is_extended_with_its_bot(caplog):
     assert "Arena 0.1.0 began this run." in caplog.text
     assert records("isolation")[:12] == before
     assert {record.ending for record in records("isolation")} == {"rules"}
+    versions = [
+        r.versions[r.seats.index("greedy")] for r in records("isolation") if "greedy" in r.seats
+    ]
+    assert versions == ["0.1.0"] * 8 + [arena.__version__] * 4
+    assert all(list(rerun(Path("isolation"), game_id, None, None)) for game_id in (1, 13))
+    assert len(void_games(Path("isolation"), entrant="greedy")) == 12
 
 
 @needs_sandbox

@@ -38,6 +38,7 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     bot: Bot | None = None
     """None for a built-in agent."""
     version: str = ""
+    """A hash of its files. For a built-in agent with none, the Arena that entered it."""
     home: str = ""
     """Where the run keeps its copy of the entrant's files, if it has any."""
     clock: Clock | None = None
@@ -54,6 +55,20 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def is_service(self) -> bool:
         return self.bot is not None and self.bot.kind == "http"
 
+    @property
+    def follows_arena(self) -> bool:
+        """Whether it is a built-in agent with no files, which plays as the running Arena has it."""
+        return self.bot is None and not self.home and is_built_in(self.spec)
+
+    def as_it_plays(self) -> "Entrant":
+        """With the version for a new game's record. A later Arena may have resumed the run."""
+        version = arena.__version__ if self.follows_arena else self.version
+        return msgspec.structs.replace(self, version=version)
+
+    def plays_as(self, name: str, version: str) -> bool:
+        """Whether a record that has this name and version in a seat means this entrant."""
+        return name == self.name and (version == self.version or self.follows_arena)
+
 
 class Resolved(NamedTuple):
     entrant: Entrant
@@ -62,7 +77,7 @@ class Resolved(NamedTuple):
 
     @property
     def team(self) -> str:
-        """Whose it is, going by its path: `t2` for `t2/agent.py`."""
+        """The team that it belongs to, going by its path: `t2` for `t2/agent.py`."""
         return team_names([self.path])[0] if self.path else self.entrant.name
 
 
@@ -71,11 +86,11 @@ def resolve_entrants(
 ) -> list[Entrant]:
     """Check and label every entrant, compile all that they need, and copy their files.
 
-    `left_out` is told why each student of a class who cannot play is not entered. Without it,
-    such a student is an error.
+    If `left_out` is given, a student of a class who has no bot that can play is added to it, with
+    the reason. Otherwise such a student is an error.
     """
     clocks = parse_times(config.time)
-    named = dict[str, str]()  # the hand-ins of classes, by their specs
+    named = dict[str, str]()  # for each spec that came from a class's download, its team
     texts = [each for text in config.agents for each in _expand(text, config, game, named)]
     if len(texts) > MAX_ENTRANTS:
         raise InputError(f"{len(texts):,} entrants are more than the limit of {MAX_ENTRANTS:,}.")
@@ -112,7 +127,7 @@ def resolve_entrants(
 
 
 def longest_clock(entrants: list[Entrant]) -> Clock | None:
-    """Of those that are not built in."""
+    """The longest clock among the entrants that are not built in."""
     clocks = (entrant.clock for entrant in entrants if entrant.clock and _is_a_users(entrant))
     return max(clocks, key=lambda clock: clock.seconds, default=None)
 
@@ -135,22 +150,24 @@ def parse_times(times: str | list[str]) -> dict[str, Clock]:
 def _expand(
     text: str | Entrant, config: Config, game: "Game", named: dict[str, str]
 ) -> Sequence[str | Entrant]:
-    """A class's download, or a pattern such as `bots/*.zip`, stands for each bot in it.
+    """The specs that a text stands for: itself, or each bot of a class's download or a pattern.
 
-    So does a pattern of networks, as in `alphazero:net=run/nets/*`. Hand-ins are added to `named`.
+    A pattern is such as `bots/*.zip` or `alphazero:net=run/nets/*`. The team of each spec from a
+    download is added to `named`.
     """
     if isinstance(text, Entrant):
         return [text]
     if is_built_in(text) and (pattern := _NET_PATTERN.search(text)):
         nets = sorted(glob.glob(os.path.expanduser(pattern[0]), root_dir=config.folder))
         return [f"{Path(net).stem}={text.replace(pattern[0], net)}" for net in nets] or [text]
-    if is_built_in(text) or ":" in text[2:]:
+    is_a_path = os.path.exists(config.path(text))
+    if is_built_in(text) or (":" in text[2:] and not is_a_path):  # a command, or has options
         return [text]
     if everyone := expand(text, Path(config.folder), game):
         new = {each.spec: each.team for each in everyone if each.spec not in named}
         named |= new
         return list(new)
-    if os.path.exists(config.path(text)):
+    if is_a_path:
         return [text]
     return sorted(glob.glob(str(config.path(text).absolute()))) or [text]
 
@@ -161,11 +178,12 @@ def is_built_in(spec: str) -> bool:
 
 
 def default_clock(game: "Game") -> Clock:
-    """In a race, the clock is for a whole puzzle."""
+    """The clock when no time is given. In a race, such as solo Sudoku, it is for a whole puzzle."""
     return PUZZLE_CLOCK if game.results_by == "race" else DEFAULT_CLOCK
 
 
 def with_clock(entrant: Entrant, clock: Clock | None, game: "Game") -> Entrant:
+    """A person plays off the clock, and in a race any time is one for the whole puzzle."""
     if clock and clock.increment is None and game.results_by == "race":
         clock = Clock(clock.seconds, increment=0.0)
     return msgspec.structs.replace(entrant, clock=None if entrant.is_human else clock)
@@ -175,10 +193,9 @@ def resolve(
     text: str, game: "Game", folder: Path, copies: Path, label: str | None = None
 ) -> Resolved:
     """One entrant, with the clock that it has when no time is given."""
-    labelled = None if os.path.exists(folder / text) else _LABELLED.fullmatch(text.strip())
-    label, spec = (
-        part.strip() for part in (labelled.groups() if labelled else (label or "", text))
-    )
+    if not os.path.exists(folder / text) and (labelled := _LABELLED.fullmatch(text.strip())):
+        label, text = labelled.groups()
+    label, spec = (label or "").strip(), text.strip()
     if not is_built_in(spec):
         found = find_bot(spec, folder, game)
     elif heuristic := as_heuristic_spec(spec):
@@ -202,7 +219,7 @@ def resolve(
 
 
 def _built_in(spec: str, game: "Game", folder: Path) -> tuple[Entrant, Files]:
-    """A file that an agent depends on, such as a network, is copied like a bot's."""
+    """A built-in agent, and the files for the run to copy, such as its network."""
     cls, options = parse_spec("agent", spec)
     name = spec.partition(":")[0]
     with naming(spec):

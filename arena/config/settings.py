@@ -1,6 +1,8 @@
 """A tournament's settings, checked and complete: all that decides which games it plays."""
 
 import hashlib
+import itertools
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +18,7 @@ from arena.play.seeds import derive, fresh_seed
 from arena.play.starts import Start, read_book
 from arena.stats.sprt import Sprt
 from gamekit.errors import InputError, unknown
+from gamekit.records import GameRecord
 
 if TYPE_CHECKING:
     from gamekit.game import Game
@@ -59,8 +62,23 @@ class Settings(msgspec.Struct, kw_only=True):
     def teams(self) -> int:
         return self.sides or load_game(self.game).sides
 
+    def entrants_in(self, record: GameRecord) -> list[Entrant]:
+        """Who held each seat. In a league, that may be a bot that has since been replaced."""
+        newest_first = self.entrants[::-1]
+        return [next(e for e in newest_first if e.plays_as(*seat)) for seat in _seats(record)]
+
+    def still_counts(self, record: GameRecord) -> bool:
+        """False once a league's bot that played in this game is replaced or withdrawn."""
+        present = [entrant for entrant in self.entrants if entrant.active]
+        return all(any(e.plays_as(*seat) for e in present) for seat in _seats(record))
+
     def game_seed(self, game_id: int) -> int:
         return derive(int(self.seed), "game", game_id % (self.seed_period or 1 << 63))
+
+
+def _seats(record: GameRecord) -> Iterator[tuple[str, str]]:
+    """The name and version in each seat. The games that a training run keeps have no versions."""
+    return itertools.zip_longest(record.seats, record.versions, fillvalue="")
 
 
 def resolve_settings(config: Config, copies: Path, live: dict[str, Any] | None = None) -> Settings:
@@ -77,9 +95,14 @@ def resolve_settings(config: Config, copies: Path, live: dict[str, Any] | None =
     game.load_all()
     starts = _starts(config, game)
     teams = game.sides
-    default = DEFAULT_SPRT_GAMES if sprt else len(starts) if config.puzzles else DEFAULT_GAMES
-    default = 1 if any(entrant.is_human for entrant in entrants) else default
-    games = config.games or default * (teams if config.puzzles else 1)
+    if config.games:
+        games = config.games
+    elif any(entrant.is_human for entrant in entrants):
+        games = teams  # one from each seat
+    elif config.puzzles:
+        games = teams * (DEFAULT_SPRT_GAMES if sprt else len(starts))
+    else:
+        games = DEFAULT_SPRT_GAMES if sprt else DEFAULT_GAMES
     plies = 0 if config.book else game.opening_plies
     return Settings(
         game=game.spec,
@@ -87,7 +110,7 @@ def resolve_settings(config: Config, copies: Path, live: dict[str, Any] | None =
         results_by=game.results_by,
         points=game.points,
         entrants=entrants,
-        games=-(-games // teams) * teams,
+        games=math.ceil(games / teams) * teams,
         opening_plies=plies if config.opening_plies is None else config.opening_plies,
         starts=starts,
         seed=str(fresh_seed() if config.seed is None else config.seed),

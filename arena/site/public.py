@@ -116,7 +116,6 @@ def _why_hidden(store: Store, game_id: int) -> str:
         return f"the record of game {game_id} is damaged. Tell the organiser."
     except InputError:
         return f"there is no game {game_id}."
-    present = {(each.name, each.version) for each in store.settings().entrants if each.active}
-    if not present.issuperset(zip(record.seats, record.versions, strict=True)):
+    if not store.settings().still_counts(record):
         return f"game {game_id} no longer counts: a bot in it has been replaced or withdrawn."
     return f"game {game_id} is not shown yet. A game shows once all with its start are played."

@@ -53,7 +53,7 @@ class Fixture(msgspec.Struct, frozen=True):
 
     def _attempt(self) -> GameRecord:
         game = _ready_game(self.game)
-        entrants = [self.teams[team] for team in game.teams]
+        entrants = [self.teams[team].as_it_plays() for team in game.teams]
         openers = [functools.partial(self._open_seat, game, seat) for seat in range(game.seats)]
         chance_seed = derive(self.seed, "chance")
         with contextlib.closing(Feed(self.feed, self.id)) as feed:

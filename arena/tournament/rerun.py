@@ -39,8 +39,7 @@ def rerun(folder: Path, game_id: int, label: str | None, code: str | None) -> It
     """
     with open_run(folder) as run:
         settings, record = run.settings(), run.game(game_id)
-    by_version = {(entrant.name, entrant.version): entrant for entrant in settings.entrants}
-    entrants = [by_version[key] for key in zip(record.seats, record.versions, strict=True)]
+    entrants = settings.entrants_in(record)
     seat = _seat_to_debug(record, entrants, label)
     game = load_game(record.game)
     bot = entrants[seat].bot

@@ -32,13 +32,13 @@ from gamekit.records import GameRecord
 
 
 class Progress:
-    """Is told how a tournament is going. This one does nothing with it."""
+    """Hears how a tournament is going. Subclass it: these methods do nothing."""
 
     def started(self, settings: Settings, folder: Path) -> None:
         """All is checked and compiled."""
 
     def opened(self, folder: Path) -> None:
-        """In place of `started`, for games that are no tournament, such as a tuning's."""
+        """Called in place of `started` for games that form no tournament, such as a tuning's."""
 
     def say(self, line: str) -> None:
         """News for whoever is watching."""
@@ -57,12 +57,14 @@ def run_tournament(config: Config, progress: Progress | None = None) -> Standing
 
 
 def play_on(executor: GameExecutor, config: Config, progress: Progress) -> Standings:
+    """As `run_tournament`, on an executor that is already open."""
     for key in ("deadline", "search"):
         if getattr(config, key):
             raise InputError(f"a {key} belongs to a league: see `arena league create`.")
     with temporary_folder() as copies:
         settings = resolve_settings(config, copies)
         game = load_game(settings.game)
+        # A format or an opening that does not suit is refused before the folder is made.
         stages(settings, game.sides)
         next(starts_of(settings, stage=0))
         hosting = hosting_for(config)
@@ -77,7 +79,7 @@ def play_on(executor: GameExecutor, config: Config, progress: Progress) -> Stand
 
 
 def resume_run(folder: Path, config: Config, progress: Progress) -> Standings:
-    """Play what a stored run lacks. `config` says only where, and on what terms bots run."""
+    """Play what a stored run lacks. Of `config`, only the workers and the hosting are used."""
     with (
         open_executor(config.workers, config.cluster) as executor,
         Store(folder, write=True) as store,
@@ -105,6 +107,7 @@ def _play_out(
 
 
 def hosting_for(config: Config) -> Hosting:
+    """The terms on which a config's bots run."""
     python = config.python and find_python(config.path(config.python))
     return Hosting(
         sandbox=config.sandbox,
@@ -115,12 +118,14 @@ def hosting_for(config: Config) -> Hosting:
 
 
 def hosting_in(folder: Path, hosting: Hosting, entrants: list[Entrant]) -> Hosting:
+    """Those terms for the copies in `folder`, which must lie where confined bots cannot read."""
     if needs_sandbox(entrants, hosting):
         check_hidden(folder)
     return msgspec.structs.replace(hosting, folder=str(folder.resolve()))
 
 
 def keep_copies(entrants: list[Entrant], copies: Path, folder: Path) -> None:
+    """Copy the entrants' files from the temporary folder `copies` into a run's."""
     for home in {entrant.home for entrant in entrants if entrant.home}:
         write_files(read_files(copies / home, as_is=True), folder / home)
 
@@ -166,11 +171,14 @@ def _begin_or_resume(store: Store, settings: Settings, *, keep_seed: bool) -> No
 
 
 def _keep_releases(stored: Settings, asked: Settings) -> set[str]:
-    """A built-in agent stays the entrant that an earlier Arena entered. Return those releases."""
+    """Give each built-in agent the version that it was entered with, so that the run can go on.
+
+    Return those versions that are not this Arena's.
+    """
     before = {(each.name, each.spec): each.version for each in stored.entrants}
     releases = set()
     for number, each in enumerate(asked.entrants):
-        if each.version == arena.__version__:
+        if each.follows_arena:
             releases.add(release := before.get((each.name, each.spec), each.version))
             asked.entrants[number] = msgspec.structs.replace(each, version=release)
     return releases - {arena.__version__}
@@ -182,7 +190,7 @@ def _play_stages(
     stored = {tally.first_id: tally for tally in store.tallies()}
 
     def void_from(first_id: int) -> None:
-        """A game that was played again has changed who meets whom in the later stages."""
+        """Void the stored stages from here on, which a replayed game has made obsolete."""
         with store.transaction():
             store.void_pairings_from(first_id)
         stored.clear()
@@ -213,7 +221,7 @@ def _play_stages(
 def _lay_pairings(
     settings: Settings, stage: int, seatings: list[Seating], first_id: int
 ) -> list[Pairing]:
-    """Ids and starts go round by round, so more games only add to them."""
+    """Give a stage's pairings their ids and starts, set by set, so that a run can be extended."""
     size, starts = len(seatings[0]), starts_of(settings, stage)
     stride = size * len(seatings)
     ids = range(first_id, first_id + stride, size)

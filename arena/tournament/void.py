@@ -17,16 +17,15 @@ def void_games(
     """
 
     def is_meant(record: GameRecord) -> bool:
-        if not present.issuperset(zip(record.seats, record.versions, strict=False)):
-            return False  # a league would not play it again
         faulty = [record.seats[gone.seat] for gone in record.exits if gone.kind in FAULTS]
         names = faulty if forfeits else record.seats
-        return entrant in names if entrant else bool(names)
+        is_named = entrant in names if entrant else bool(names)
+        return is_named and settings.still_counts(record)  # else it would not be played again
 
-    with Store(folder), Store(folder, write=True) as store:  # the first finds that it is a run
+    # Opening it to read refuses a folder that holds no run, where a writer would begin one.
+    with Store(folder), Store(folder, write=True) as store:
         settings = store.settings()
         names = settings.names
-        present = {(each.name, each.version) for each in settings.entrants if each.active}
         if entrant and entrant not in names:
             raise unknown("entrant", entrant, dict.fromkeys(names))
         chosen = {game_id for game_id in ids if not store.awaits_replay(game_id)}

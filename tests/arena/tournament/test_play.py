@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import sys
 from collections import Counter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 import arena
 from arena.catalog import AGENTS, GAMES, parse_spec
 from arena.config.config import read_config
+from arena.config.entrants import resolve_entrants
 from arena.config.toml import bundled
 from arena.play.clocks import Clock
 
@@ -232,6 +234,15 @@ def test_any_options_are_refused_clearly_or_read_back(words):
 def test_list_shows_every_game_and_agent_with_its_options():
     words = run_arena("list").stdout.split()
     assert {*GAMES, *AGENTS, "rows=7", "komi=7.5", "simulations="} <= set(words)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no name there has a colon")
+def test_a_class_whose_folder_has_a_colon_in_its_name_is_still_a_class():
+    for team in ("ada", "bob"):
+        write(f"Project 1: Bots/{team}/bot.py", "def choose(turn): return turn.legal[0]")
+    config = arena.Config(game="isolation", agents=["Project 1: Bots"])
+    entrants = resolve_entrants(config, arena.load_game("isolation"), Path("copies"))
+    assert [entrant.name for entrant in entrants] == ["ada", "bob"]
 
 
 def test_names_stay_text_in_the_terminal_and_in_a_spreadsheet():
