@@ -22,7 +22,7 @@ class Duel(msgspec.Struct, omit_defaults=True):
     """The first side's share of the results."""
     forfeits: int = 0
     checks: int | None = None
-    """In a final match, how many duels of tuning had gone before."""
+    """None in the search. In a final match, the number of duels whose outcome it checks."""
 
 
 class _Stamp(msgspec.Struct):
@@ -30,7 +30,7 @@ class _Stamp(msgspec.Struct):
 
 
 class Journal:
-    """The caller holds the folder's lock."""
+    """The plan and the duels in a folder, new or resumed. The caller holds the folder's lock."""
 
     def __init__(self, folder: Path, plan: Plan, *, keep_seed: bool) -> None:
         self._path, self.plan = folder / DUELS_FILE, plan

@@ -33,10 +33,10 @@ class Plan(msgspec.Struct, kw_only=True):
     game: str
     space: Space
     start: dict[str, int | float | None]
-    """None for a default that is not a number in plain sight."""
+    """The values to beat. None stands for a default that the bot's source does not spell out."""
     tuned: Entrant
     untuned: Entrant
-    """With the starting values."""
+    """The same entrant with the starting values."""
     against: Entrant | None
     opening_plies: int
     seed: str
@@ -55,7 +55,7 @@ def make_plan(config: Config, options: TuningOptions, game: Game, copies: Path) 
     [spec] = config.agents
     space = Space.parse(spec)
     lowest, highest = (space.values(np.full(len(space.ranges), end)) for end in (0.0, 1.0))
-    resolved(space.spec(highest))
+    resolved(space.spec(highest))  # so that a range that goes too high is refused now
     tuned = resolved(space.spec(lowest))
     defaults = defaults_of(tuned, copies)
     space = space.with_types_of(defaults)

@@ -14,7 +14,7 @@ _MOST_DOTS = 2000
 
 
 def draw_tuning(plan: Plan, duels: list[Duel], model: Model, best: Values, match: Match) -> bytes:
-    """A PNG."""
+    """The picture, as the bytes of a PNG file."""
     from matplotlib.figure import Figure  # noqa: PLC0415 (slow to import)
 
     space = plan.space
@@ -30,8 +30,8 @@ def draw_tuning(plan: Plan, duels: list[Duel], model: Model, best: Values, match
         tried.set(title="Values tried", xlabel="duel", ylabel=each.name)
         line = np.tile(peak, (101, 1))
         line[:, index] = np.linspace(0, 1, len(line))
-        line = np.unique(space.snap(line), axis=0)
-        values, (leads, errors) = each.values_at(line[:, index]), model.leads(line, peak)
+        line = np.unique(space.cube.snap(line), axis=0)
+        values, (leads, errors) = space.cube.values_at(line)[:, index], model.leads(line, peak)
         percent = 100 * np.clip(0.5 + leads + np.outer([0, -2, 2], errors), 0, 1)
         worth.plot(values, percent[0], marker="o" * (len(line) < 20))
         worth.fill_between(values, *percent[1:], alpha=0.2)

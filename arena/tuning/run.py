@@ -1,6 +1,7 @@
 """Tuning an entrant by duels, and then checking the result in a match on fresh games."""
 
 import itertools
+import math
 import statistics
 from collections.abc import Iterator
 from pathlib import Path
@@ -69,7 +70,7 @@ def tune(config: Config, options: TuningOptions, progress: Progress | None = Non
             progress.opened(folder)
             games = config.games or DEFAULT_GAMES
             tuner = _Tuner(journal, executor, hosting, progress)
-            return tuner.run(games, options.match_games or -(-games // 2), folder)
+            return tuner.run(games, options.match_games or math.ceil(games / 2), folder)
 
 
 class _Tuner:
@@ -83,8 +84,8 @@ class _Tuner:
 
     def run(self, games: int, match_games: int, folder: Path) -> Tuning:
         space, tuning = self._plan.space, self._stored(None)
-        count = max(-(-games // self._sides), len(tuning))
-        match_count = -(-match_games // self._sides)
+        count = max(math.ceil(games / self._sides), len(tuning))
+        match_count = math.ceil(match_games / self._sides)
         stored = len(tuning) + min(len(self._stored(count)), match_count)
         self._progress.planned((count + match_count) * self._sides, stored * self._sides)
         self._search(count)
@@ -129,13 +130,15 @@ class _Tuner:
             self._play(duels, starts)
 
     def _stored(self, checks: int | None) -> list[Duel]:
+        """The duels of the search (None), or of the final match after that many of them."""
         return [duel for duel in self._journal.duels if duel.checks == checks]
 
     def _model(self) -> Model:
         space, duels = self._plan.space, self._stored(None)
         first = space.points([duel.first for duel in duels])
         second = None if self._plan.against else space.points([d.second or {} for d in duels])
-        return Model(Duels(first, second, np.array([d.share - 0.5 for d in duels])), space.snap)
+        leads = np.array([duel.share - 0.5 for duel in duels])
+        return Model(Duels(first, second, leads), space.cube.snap)
 
     def _starts(self, checks: int | None) -> Iterator[tuple[int, Start, int]]:
         """The number, start and seed of each duel still to come. Each match has its own."""
@@ -149,9 +152,9 @@ class _Tuner:
         plan, game, sides = self._plan, self._game, list(range(self._sides))
         ids, pending = itertools.count(len(self._journal.duels) * self._sides + 1), []
         for duel, (number, start, seed) in zip(duels, starts, strict=False):
+            ours = with_values(plan.tuned, duel.first)
             fixed = plan.against if duel.checks is None else plan.untuned
-            ours, theirs = with_values(plan.tuned, duel.first), fixed
-            theirs = theirs or with_values(plan.tuned, duel.second or {})
+            theirs = fixed or with_values(plan.tuned, duel.second or {})
             tables = seatings(sides, game.sides, number)
             fixtures = (
                 Fixture(

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -40,28 +41,47 @@ class Range(msgspec.Struct, frozen=True):
     def is_logarithmic(self) -> bool:
         return 0 < _LEAST_RATIO_FOR_LOGARITHMS * self.low <= self.high
 
-    def values_at(self, places: np.ndarray) -> np.ndarray:
-        """The values at these places from 0 to 1, with no more digits than can matter."""
-        if self.is_logarithmic:
-            values = self.low * (self.high / self.low) ** places
-            steps = values * 10 / _STEPS_IN_A_RANGE
-        else:
-            values = self.low + (self.high - self.low) * places
-            steps = np.full_like(values, (self.high - self.low) / _STEPS_IN_A_RANGE)
-        units = np.maximum(10 ** np.floor(np.log10(steps)), self.is_whole)
-        return np.clip(np.round(values / units) * units, self.low, self.high)
-
-    def places_of(self, values: np.ndarray) -> np.ndarray:
-        if self.is_logarithmic:
-            return np.log(values / self.low) / math.log(self.high / self.low)
-        return (values - self.low) / (self.high - self.low)
-
     def typed(self, value: float) -> int | float:
         return round(value) if self.is_whole else float(f"{value:.15g}")
 
 
-class Space(msgspec.Struct, frozen=True):
-    """The model sees each range as running from 0 to 1, so a setting is a point in a cube."""
+class Cube:
+    """Converts between parameters' values and points in the unit cube, both [..., parameter]."""
+
+    def __init__(self, ranges: list[Range]) -> None:
+        self._low, self._high = np.array([(each.low, each.high) for each in ranges]).T
+        self._is_whole = np.array([each.is_whole for each in ranges])
+        self._is_logarithmic = np.array([each.is_logarithmic for each in ranges])
+        self._origin = self._scaled(self._low)
+        self._width = self._scaled(self._high) - self._origin
+        self._linear_unit = _power_of_ten_below((self._high - self._low) / _STEPS_IN_A_RANGE)
+
+    def values_at(self, points: np.ndarray) -> np.ndarray:
+        """Rounded to no more digits than can matter."""
+        values, logs = self._origin + self._width * points, self._is_logarithmic
+        units = np.broadcast_to(self._linear_unit, values.shape).copy()
+        values[..., logs] = np.exp(values[..., logs])
+        units[..., logs] = _power_of_ten_below(values[..., logs] * 10 / _STEPS_IN_A_RANGE)
+        units = np.maximum(units, self._is_whole)
+        return np.clip(np.round(values / units) * units, self._low, self._high)
+
+    def points_at(self, values: np.ndarray) -> np.ndarray:
+        return (self._scaled(values) - self._origin) / self._width
+
+    def snap(self, points: np.ndarray) -> np.ndarray:
+        """The nearest points whose values can be played."""
+        return self.points_at(self.values_at(points))
+
+    def _scaled(self, values: np.ndarray) -> np.ndarray:
+        return np.log(values, out=values.astype(float), where=self._is_logarithmic)
+
+
+def _power_of_ten_below(numbers: np.ndarray) -> np.ndarray:
+    return 10 ** np.floor(np.log10(numbers))
+
+
+class Space(msgspec.Struct, frozen=True, dict=True):
+    """A spec with ranges in place of some of its values."""
 
     base: str
     """The spec without its options."""
@@ -96,18 +116,18 @@ class Space(msgspec.Struct, frozen=True):
     def spec(self, values: Values) -> str:
         return f"{self.base}:{spell({**self.fixed, **values})}".removesuffix(":")
 
+    @functools.cached_property
+    def cube(self) -> Cube:
+        return Cube(self.ranges)
+
     def values(self, point: np.ndarray) -> Values:
-        pairs = zip(self.ranges, point, strict=True)
-        return {each.name: each.typed(each.values_at(np.array([at]))[0]) for each, at in pairs}
+        pairs = zip(self.ranges, self.cube.values_at(point), strict=True)
+        return {each.name: each.typed(value) for each, value in pairs}
 
     def points(self, settings: list[Values]) -> np.ndarray:
-        """[setting, parameter]"""
-        columns = (np.array([values[r.name] for values in settings], float) for r in self.ranges)
-        return np.stack([r.places_of(c) for r, c in zip(self.ranges, columns, strict=True)], axis=1)
-
-    def snap(self, points: np.ndarray) -> np.ndarray:
-        pairs = zip(self.ranges, points.T, strict=True)
-        return np.stack([each.places_of(each.values_at(places)) for each, places in pairs], axis=1)
+        """Where these settings lie in the cube, as [setting, parameter]."""
+        rows = [[values[each.name] for each in self.ranges] for values in settings]
+        return self.cube.points_at(np.reshape(rows, (-1, len(self.ranges))))
 
     def with_types_of(self, defaults: Values) -> "Space":
         """`w=1..4` runs over whole numbers, unless the default is such as `1.0`."""
