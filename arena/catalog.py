@@ -63,7 +63,7 @@ _GAME_FOLDER = "game"
 def load_game(spec: str, folder: Path = Path()) -> "Game":
     """The game that a spec such as `isolation:rows=9,cols=11` or `connect4.py:cols=8` names.
 
-    A file's path starts from `folder`. The game's own `spec` then names that edition of the file,
+    A file's path starts from `folder`. The game's own `spec` then names that version of the file,
     as `connect4@DIGEST:cols=8`, and loads in every process on this machine.
     """
     if not (found := _FILE_SPEC.fullmatch(spec.strip())):
@@ -84,7 +84,7 @@ def _load_game(spec: str) -> "Game":
 
 
 def names_a_file(spec: str) -> bool:
-    """Whether `load_game` would run a file. No stranger's text may choose one."""
+    """Whether `load_game` would run a file for this spec. Refuse it in untrusted input."""
     return bool(_FILE_SPEC.fullmatch(spec.strip()))
 
 
@@ -103,7 +103,7 @@ def recall_game(folder: Path) -> None:
 
 
 def vet_game(game: "Game") -> None:
-    """Before a tournament or training: check a game that is not one of ours, once an edition."""
+    """Check that an outside game keeps the interface's promises, once for each version of it."""
     if type(game).__module__.partition(".")[0] not in GAME_PACKAGES:
         importlib.import_module("gamekit.conformance").quick_check(game)
 
@@ -129,6 +129,7 @@ def parse_spec(kind: str, spec: str) -> tuple[Any, Any]:
 
 
 def find(kind: str, name: str) -> Any:
+    """The class of the game or agent with this name."""
     if kind == "game" and "@" in name:
         return _game_files().installed_game(name.strip())
     key = name.strip().lower()
@@ -170,6 +171,7 @@ def targets(kind: str) -> dict[str, str]:
 
 @contextlib.contextmanager
 def naming(spec: str) -> Iterator[None]:
+    """Put the spec in front of any `InputError` from the block."""
     try:
         yield
     except InputError as error:

@@ -29,7 +29,10 @@ def own_packages_first() -> Iterator[None]:
 
 
 def spare_the_collector() -> None:
-    """For a process of our own. Searching Numba for garbage is a quarter of a short run."""
+    """Collect garbage seldom, and not at exit. Call it only in a process of Arena's own.
+
+    Numba has so many objects that searching them takes a quarter of a short run.
+    """
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
 
@@ -37,7 +40,8 @@ def spare_the_collector() -> None:
 def python_command(module: str, python: str | None = None) -> list[str]:
     """The command that runs `module.main()`, with the working folder kept off the path.
 
-    Another interpreter finds its own libraries first. One of our version can borrow ours after.
+    Another interpreter, `python`, looks in its own libraries first and then in Arena's folder. If
+    it has our version of Python, it also falls back on the libraries of our environment.
     """
     setup = f"sys.path.insert(0, {str(ROOT)!r})"
     if python:

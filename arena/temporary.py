@@ -67,17 +67,17 @@ def _remove_abandoned(parent: str) -> None:
         folder = lock.with_suffix("")
         with contextlib.suppress(OSError):  # it is in use, or already gone
             if _is_own_folder(folder):
-                _take(lock)
+                _require_free(lock)
                 remove_temporary(folder)
 
 
 def _is_own_folder(path: Path) -> bool:
-    """Others may write to the parent, so a link there could lead to any folder of ours."""
+    """Whether it is this user's folder, and not a link that another has planted to lead to one."""
     facts = path.lstat()
     return stat.S_ISDIR(facts.st_mode) and (sys.platform == "win32" or facts.st_uid == os.getuid())
 
 
-def _take(lock: Path) -> None:
+def _require_free(lock: Path) -> None:
     """Raise `OSError` if a process holds the lock."""
     if sys.platform == "win32":
         lock.unlink()  # which fails on a file that is open

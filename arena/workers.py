@@ -123,7 +123,7 @@ def main() -> None:
 
 
 def _end_at_ctrl_c(*_: object) -> None:
-    """On Windows, Ctrl-C does not wake a thread that waits for a result. A worker's end does."""
+    """Exit, which wakes the parent's thread that waits for us. On Windows, Ctrl-C does not."""
     os._exit(_ENDED_BY_CTRL_C - (1 << 32))  # as a signed integer
 
 

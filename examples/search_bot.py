@@ -21,8 +21,7 @@ class Bot:
         return actions[0]
 
     def value(self, parent, action, depth, alpha, beta):
-        state = parent.copy()
-        state.play(action)
+        state = parent.after(action)
         if state.is_over or depth == 0:
             return state.heuristic(self.seat)
         is_mine = state.seat == self.seat

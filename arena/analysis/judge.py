@@ -25,6 +25,8 @@ _NOISE, _NOISE_IN_POINTS, _ROUNDING = 0.1, 0.02, 1e-6
 
 
 class Appraisal(NamedTuple):
+    """What a position is worth, and its best action."""
+
     scores: dict[int, float]
     """By seat, as far as they are known."""
     exact: bool
@@ -35,6 +37,7 @@ class Appraisal(NamedTuple):
 
 @functools.cache
 def judges(spec: str) -> tuple[Solver, Agent]:
+    """This process's solver and expert for a game."""
     game = load_game(spec)
     return Solver(game, _SOLVER_MEGABYTES), load_agent("expert", game)
 
@@ -44,11 +47,8 @@ def analyse_game(record: GameRecord, seconds: float) -> Analysis:
     game = states[0].game
     is_puzzle = game.results_by == "race" and _is_solvable(states[0])
     verdicts = list(_on_a_puzzle(states) if is_puzzle else _on_a_game(record, states, seconds))
-    losers = {
-        game.teams[seat]
-        for seat, score in enumerate(record.scores)
-        if score < max(*record.scores, game.seats == 1)
-    }
+    top = 1.0 if game.seats == 1 else max(record.scores)
+    losers = {game.teams[seat] for seat, score in enumerate(record.scores) if score < top}
     losers -= {game.teams[gone.seat] for gone in record.exits if gone.kind in FAULTS}
     losing = (_losing_ply([v for v in verdicts if game.teams[v.seat] == team]) for team in losers)
     return Analysis(
@@ -57,7 +57,7 @@ def analyse_game(record: GameRecord, seconds: float) -> Analysis:
 
 
 def _on_a_puzzle(states: list[State]) -> Iterator[Verdict]:
-    """Up to the first move that leaves no solution. A score says whether there still is one."""
+    """Verdicts up to the first move that leaves no solution. A score is 1 while there is one."""
     for state, after in itertools.pairwise(states):
         ply = len(state.history)
         if not _is_solvable(after):
@@ -76,13 +76,7 @@ def _correction(state: State, wrong: int) -> int:
     """An action that keeps the puzzle solvable, in the wrong one's cell if it has any."""
     width = state.game.features.actions_per_cell if state.game.features else 1
     actions = sorted(state.legal_actions(), key=lambda action: action // width != wrong // width)
-    return next(action for action in actions if _is_solvable(_after(state, action)))
-
-
-def _after(state: State, action: int) -> State:
-    after = state.copy()
-    after.play(action)
-    return after
+    return next(action for action in actions if _is_solvable(state.after(action)))
 
 
 def _on_a_game(record: GameRecord, states: list[State], seconds: float) -> Iterator[Verdict]:
@@ -127,10 +121,10 @@ def _estimate(expert: Agent, state: State, seconds: float) -> Appraisal:
 
 
 def _average(expert: Agent, state: State, seconds: float) -> Appraisal:
-    """Over all that chance may do, so that no move is blamed for what it did."""
+    """The mean estimate over a chance node's outcomes, so that no move is blamed for bad luck."""
     outcomes = []
     for action, count in Counter(map(state.roll, range(_ROLLS))).items():
-        outcomes.append((count / _ROLLS, _estimate(expert, _after(state, action), seconds).scores))
+        outcomes.append((count / _ROLLS, _estimate(expert, state.after(action), seconds).scores))
     known = set.intersection(*(set(scores) for _, scores in outcomes))
     means = {seat: sum(share * scores[seat] for share, scores in outcomes) for seat in known}
     return Appraisal(means, False)

@@ -27,7 +27,10 @@ def analyze(
     workers: int | None = None,
     again: bool = False,
 ) -> Iterator[tuple[GameRecord, Analysis]]:
-    """The named games, or all that count, in order. What was stored before is not done `again`."""
+    """Yield the games with these `ids`, or all that count, each with its analysis, in order.
+
+    Analyses are stored as they are made, and stored ones are reused unless `again` is set.
+    """
     workers = workers or core_count()
     with open_run(folder) as store, _keeper(store.folder) as keep, LocalPool(workers) as pool:
         for game_id in ids:
@@ -55,7 +58,7 @@ def analyze(
 
 @contextlib.contextmanager
 def _keeper(folder: Path) -> Iterator[Callable[[Analysis], None]]:
-    """The analyses of a read-only run are given out, but not stored."""
+    """A function that stores an analysis. For a read-only run, it does nothing."""
     if not os.access(folder, os.W_OK):
         yield lambda analysis: None
         return

@@ -2,7 +2,6 @@
 
 import contextlib
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from arena.store import ANALYSES_FILE, open_analyses
 
 
 class Verdict(msgspec.Struct):
-    """On one move. Scores are the mover's."""
+    """The judgement of one move: the mover's score with the `best` move, and with that `played`."""
 
     ply: int
     seat: int
@@ -20,22 +19,22 @@ class Verdict(msgspec.Struct):
     played: float
     exact: bool
     better: int | None = None
-    """Only if the move was a mistake."""
+    """The action to play instead, if the move was a mistake."""
 
 
 class Analysis(msgspec.Struct):
     id: int
     seats: list[str]
     verdicts: list[Verdict]
-    """On the moves that had a choice."""
+    """One for each move that had a choice."""
     losing_plies: list[int]
-    """For each side that lost by a mistake, the one that did it."""
+    """For each side that lost by a mistake, the ply of that mistake."""
 
 
 class Accuracy(msgspec.Struct):
     name: str
     moves: int = 0
-    """Those at which something was still at stake."""
+    """Counts only the moves at which something was still at stake."""
     mistakes: int = 0
     estimated: int = 0
     games_thrown: int = 0
@@ -43,11 +42,11 @@ class Accuracy(msgspec.Struct):
 
 
 def accuracies(analyses: Iterable[Analysis]) -> list[Accuracy]:
-    """Best first."""
-    by_name: dict[str, Accuracy] = defaultdict(lambda: Accuracy(""))
+    """Each entrant's accuracy over these games, best first."""
+    by_name: dict[str, Accuracy] = {}
     for analysis in analyses:
         for name in analysis.seats:
-            by_name[name].name = name
+            by_name.setdefault(name, Accuracy(name))
         for verdict in analysis.verdicts:
             row = by_name[analysis.seats[verdict.seat]]
             row.moves += verdict.best > 0
@@ -66,7 +65,7 @@ def write_analysis(db: sqlite3.Connection, analysis: Analysis) -> None:
 
 
 def read_analyses(folder: Path, ids: Iterable[int]) -> dict[int, Analysis]:
-    """Those of these games that have been analysed. A damaged analysis counts as none."""
+    """The stored analyses of these games, by id. A damaged one is left out."""
     if not (folder / ANALYSES_FILE).exists():
         return {}
     query = """SELECT id, CAST(analysis AS BLOB) FROM analyses

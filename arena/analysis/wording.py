@@ -10,7 +10,7 @@ RESULTS = {0: "loses", 0.5: "draws", 1: "wins"}
 
 
 def describe_mistake(game: Game, verdict: Verdict, action: int, names: Sequence[str] = ()) -> str:
-    """`names` are those of the actions, if not the game's own."""
+    """A sentence such as "e6 loses; b3 wins." `names` replace the game's names for its actions."""
     assert verdict.better is not None
     played, better = ((names or game.action_names)[each] for each in (action, verdict.better))
     if _spoils_a_puzzle(game, verdict):

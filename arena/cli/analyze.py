@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from arena.cli.options import json_option, run_argument, workers_option
+from arena.cli.options import json_option, module_option, run_argument, workers_option
 from arena.cli.terminal import compile_notices, console, say, write_json
-from arena.cli.train import module_option
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -27,7 +26,6 @@ def analyze(
     run: Path, ids: tuple[int, ...], time: str, again: bool, workers: int | None, as_json: bool
 ) -> None:
     """Find the move that lost each game, and each entrant's accuracy. It resumes if stopped."""
-
     from arena.analysis.runs import analyze
     from arena.analysis.verdicts import accuracies
     from arena.analysis.wording import summarise

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from arena.cli.options import module_option
 from arena.cli.terminal import say, write_out
-from arena.cli.train import module_option
 from gamekit.errors import InputError
 
 

@@ -13,6 +13,9 @@ cluster_option = click.option(
     "--cluster", metavar="ADDRESS", help="Play on a dask.distributed scheduler's workers."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+module_option = click.option(
+    "--module", metavar="FILE", help="The Python file of a net's own architecture, to be run."
+)
 folder_argument = click.argument("folder", type=click.Path(path_type=Path))
 run_argument = click.argument("run", type=click.Path(path_type=Path))
 

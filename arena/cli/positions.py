@@ -39,7 +39,7 @@ def positions(source: str, count: int, seed: int | None, bot: str | None, time: 
 
     seconds, written = Clock.parse(time).seconds, 0
     is_run = Path(source, FILE_NAME).exists() or ("/" in source and ".py" not in source)
-    if seed is not None if is_run else bot:
+    if (is_run and seed is not None) or (bot and not is_run):
         raise InputError("--seed goes with a game, and --bot with a run's folder.")
     with compile_notices():
         if is_run:

@@ -25,7 +25,7 @@ def solve_puzzles(
     counting = count or limit is not None
     if counting and explain:
         raise InputError("give --count or --explain, not both.")
-    path = None if file in (None, "-") else Path(file or "")
+    path = None if file is None or file == "-" else Path(file)
     with compile_notices():
         sudoku = _sudoku(game)
         solver = sudoku.solver

@@ -67,7 +67,6 @@ def _solve_position(
     memory: int,
     as_json: bool,
 ) -> None:
-
     from agents.solver import UnknownError, solve
     from arena.catalog import load_game, vet_game
     from arena.play.clocks import Clock

@@ -29,7 +29,7 @@ def submit(bots: tuple[str, ...], place: str, name: str | None, replace: bool, t
 
 
 def _submit_here(bots: tuple[str, ...], folder: Path, name: str | None, replace: bool) -> bool:
-    """True if any is refused."""
+    """Enter bots in a league on this machine, and return whether any was refused."""
     from arena.league.entries import Entry, plan_entries
     from arena.league.league import RejectedError, describe_entry, submit, terms_of
     from arena.store import open_run

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def use_utf8() -> None:
-    """Windows gives files and pipes a code page, which lacks most of the world's letters."""
+    """Write UTF-8 to files and pipes, where Windows would use a code page that lacks letters."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
             stream.reconfigure(encoding="utf-8", errors=stream.errors)

@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 
 _SECONDS_TO_BE_GONE = 0.5
 
-module_option = click.option(
-    "--module", metavar="FILE", help="The Python file of a net's own architecture, to be run."
-)
-
 
 @click.command()
 @click.argument("config", metavar="CONFIG.toml|GAME")
@@ -74,7 +70,7 @@ def train(
                 )
             )
         _watch(training)
-    picture = f"{out}/curves.png, or: " * Path(out, "curves.png").exists()
+    picture = f"{out}/curves.png, or: " if Path(out, "curves.png").exists() else ""
     say(f"Learning curves: {picture}arena report {shlex.quote(out)}")
     agent, module = training.config.agent(out), training.config.shape.module
     agent += f",module={os.path.relpath(module.rpartition(':')[0])}" if module else ""
@@ -83,8 +79,10 @@ def train(
 
 @contextlib.contextmanager
 def _ending_by(deadline: str | None) -> Iterator[float]:
-    """Yield that time by `time.monotonic`. What cannot be cut short, such as compiling, is ended
-    with the process, which every file of a run is written to survive."""
+    """Yield the deadline as a time of `time.monotonic`, and end the process if it is overrun.
+
+    Training stops in time by itself, but compiling cannot. A run's files survive such an end.
+    """
     if deadline is None:
         yield math.inf
         return

@@ -52,7 +52,7 @@ class BotAgent:
             raise self._failure(forfeit, 0) from None
 
     def choose(self, turn: Turn) -> int:
-        """A turn with no time limit gets the one that the bot would have in a tournament."""
+        """Ask the bot. If the turn has no time limit, it gets its default clock of a tournament."""
         assert self._entrant.clock
         seconds = turn.time_left()
         seconds = self._entrant.clock.seconds if math.isinf(seconds) else seconds

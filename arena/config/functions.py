@@ -17,7 +17,7 @@ from arena.config.entrants import Entrant, checked_label
 from gamekit.errors import InputError
 
 SPEC = "function"
-"""That of every such entrant."""
+"""The `Entrant.spec` of every function and class."""
 _FILE_NAME = "player.pickle"
 
 
@@ -26,7 +26,8 @@ def with_functions(
 ) -> list[Any]:
     """The specs as they are, and an `Entrant` for each function, class or `(label, player)`.
 
-    A player is pickled into `copies`, for other processes; or else put in `live`, by its version.
+    Each player is pickled into `copies`, for worker processes to load. If `live` is given, it is
+    put there instead, under its entrant's version, to play in this process.
     """
     if isinstance(agents, str) or not isinstance(agents, Sequence):
         raise InputError('the entrants must be a list, such as [choose, "greedy"].')
@@ -85,7 +86,7 @@ def _pickled(name: str, player: Any) -> bytes:
 
 
 def _callers_modules() -> Iterator[ModuleType]:
-    """Those that are not installed, and that a worker therefore could not import."""
+    """The imported modules that are not installed, and that a worker could not import."""
     for name, module in list(sys.modules.items()):
         if type(module) is not ModuleType or module.__name__ != name:
             continue

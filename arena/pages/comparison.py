@@ -1,5 +1,6 @@
 """One page for several training runs: their curves together, and their checkpoints on one scale."""
 
+import math
 import os
 import shutil
 from collections import defaultdict
@@ -43,10 +44,11 @@ class Rated(NamedTuple):
 def comparison_page(
     folders: Sequence[Path], games: int | None, workers: int | None, module: str | None
 ) -> str:
-    """Each rated checkpoint plays at least `games` games."""
+    """The page's HTML. Each rated checkpoint plays at least `games` games."""
     runs = _open(folders)
     specs = list(dict.fromkeys(run.config.game for run in runs))
-    ratings = _rate(runs, games or GAMES_FOR_A_CHECKPOINT, workers, module) if not specs[1:] else []
+    games = games or GAMES_FOR_A_CHECKPOINT
+    ratings = _rate(runs, games, workers, module) if len(specs) == 1 else []
     return render(
         "comparison.html",
         title=f"{len(runs)} training runs",
@@ -61,7 +63,7 @@ def comparison_page(
 
 
 def _open(folders: Sequence[Path]) -> list[Run]:
-    """Each is named by what tells its path from the others'."""
+    """Read the runs, and name each by the part of its path that tells it from the others."""
     paths = {folder.resolve(): folder for folder in folders}
     if not 2 <= len(paths) <= MAX_RUNS:
         raise InputError(f"a comparison takes from 2 to {MAX_RUNS} different training runs.")
@@ -94,7 +96,7 @@ def _differences(runs: list[Run]) -> dict[str, list[Any]]:
 
 
 def _rate(runs: list[Run], games: int, workers: int | None, module: str | None) -> list[Rated]:
-    """Best first."""
+    """Rate some checkpoints of each run in one round robin, and return them best first."""
     count = min(max(_ENTRANTS // len(runs), 1), _MOST_OF_ONE_RUN)
     field = [(run, metrics, path) for run in runs for metrics, path in _checkpoints(run, count)]
     spec = runs[0].config.game
@@ -108,11 +110,10 @@ def _rate(runs: list[Run], games: int, workers: int | None, module: str | None) 
                 file = module_file(module, run.config.shape, run.folder.path)
                 shutil.copy(file, Path(folder, "module.py"))
                 agents[-1] += ",module=module.py"
-        each = -(-games // (len(field) - 1))
         config = Config(
             game=spec,
             agents=agents,
-            games=each,
+            games=math.ceil(games / (len(field) - 1)),
             seed=0,
             workers=workers,
             folder=str(folder),

@@ -38,7 +38,10 @@ def _board(state: State) -> str:
 
 
 def _movers(state: State) -> list[int]:
-    """A state does not keep who made each move, nor its deal. Failing both, seats take turns."""
+    """The seat that made each move, which a state does not keep.
+
+    It is found by playing the game again. If the start is not known, seats are taken to alternate.
+    """
     game, movers = state.game, []
     with contextlib.suppress(InputError):
         again = game.start(0)
@@ -59,13 +62,13 @@ def _replay(record: GameRecord) -> str:
 
 
 def _framed(game: Game, data: dict[str, object], caption: str | None, height: int) -> str:
-    """A page of its own, whose ids, keys and styles meet no other output's. It then fits itself."""
+    """An iframe, so that its ids, keys and styles meet no other output's. It fits its content."""
     page = render(
         "notebook.html",
         caption=caption,
         data=packed({"game": camera_for(game).description, **data}),
         style=style(),
-        script=script([game], *["viewer"] * (caption is None), "notebook"),
+        script=script([game], "notebook") if caption else script([game], "viewer", "notebook"),
     )
     size = f"width:100%;height:{height}px;border:0"
     title, source = html.escape(game.spec), html.escape(page)

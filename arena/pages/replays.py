@@ -25,7 +25,10 @@ _NOTHING = msgspec.Raw(b"[]")
 
 
 class Replay(msgspec.Struct, kw_only=True):
-    """Read from a stored record, and then completed. What a page only shows is not decoded."""
+    """A game as a page gets it: some fields of its record, and those that a `Camera` adds.
+
+    `cpu` and `notes` are passed on as the JSON that was stored, which saves decoding them.
+    """
 
     id: int = 0
     seats: list[str]
@@ -43,13 +46,13 @@ class Replay(msgspec.Struct, kw_only=True):
     changes: bytes = b""
     """32-bit words: place << 8 | byte for each drawn byte that changes, and -1 after each frame."""
     texts: list[str] = []
-    """In place of those, where the game has no drawing."""
+    """Each position as text, in place of `changes` where the game has no drawing."""
     closing: dict[str, Any] = {}
     chapters: list[dict[str, Any]] = []
     """The `ply` and `title` of each part of the game, such as a trick."""
     verdicts: list[Verdict] = []
     remarks: dict[int, str] = {}
-    """On each mistake, by ply."""
+    """A sentence on each mistake, by ply."""
     losing_plies: list[int] = []
     summary: list[str] = []
 
@@ -67,7 +70,11 @@ def film(
     count: int,
     out: Words,
 ) -> int:
-    """Play a game out on `state`, whose bytes are `raw`. `exits[seat]` is when it retires."""
+    """Play a game out on `state`, write `Replay.changes` to `out`, and return their number.
+
+    `raw` is the state as bytes, of which the `count` at `places` are drawn. `shown` holds those as
+    of the last frame. `exits[seat]` is the ply at which a seat retires.
+    """
     written = 0
     for ply in range(plies + 1):
         while rules.seat(state) >= 0 and exits[rules.seat(state)] == ply:
@@ -84,7 +91,7 @@ def film(
 
 
 class Camera:
-    """Threads may share one."""
+    """Turns one game's records and states into a page's `Replay`. Threads may share one."""
 
     def __init__(self, game: Game) -> None:
         self._game, self._film = game, film.bind(game.rules)

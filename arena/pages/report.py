@@ -28,13 +28,16 @@ _GAMES_A_CHUNK = 100
 class Report(NamedTuple):
     path: Path
     left_out: str = ""
-    """Which replays, in a sentence."""
+    """A sentence that says which replays did not fit, if any."""
 
 
 def write_report(
     folder: str | Path, out: str | Path | None = None, *, module: str | None = None
 ) -> Report:
-    """`module` names the Python file of a trained net's own architecture."""
+    """Write the page of a tournament, a league or a training run, by default into its folder.
+
+    `module` names the Python file of a trained net's own architecture.
+    """
     folder, path = Path(folder), _page_path(out or Path(folder, FILE_NAME))
     if (folder / CHECKPOINT_FILE).is_file():
         from arena.pages.training import training_page  # noqa: PLC0415 (slow to import)
@@ -116,7 +119,11 @@ def _run_page(folder: Path) -> tuple[str, str]:
 
 
 def _fairly_ordered(results: Results, most: int) -> list[int]:
-    """The games with the forfeits shown, then every pairing's first game, its second, and so on."""
+    """The ids of the `most` games to keep, in the order in which they deserve room.
+
+    First come the forfeits that the page lists, then every pairing's first game, its second, and
+    so on.
+    """
     rounds = itertools.chain.from_iterable(itertools.zip_longest(*results.tables.values()))
     faulty = [fault.game_id for fault in results.faults]
     return list(dict.fromkeys([*faulty, *itertools.islice(filter(None, rounds), most)]))[:most]

@@ -18,7 +18,7 @@ SAMPLES = 6
 
 
 def training_page(folder: Path, module: str | None) -> str:
-    """`module` is the file that the user named, if the network is of their own architecture."""
+    """The page's HTML. `module` is the Python file of a network's own architecture."""
     run = RunFolder(folder)
     state = run.state()
     recall_game(folder)
@@ -51,7 +51,8 @@ def _samples(net: Net) -> list[dict[str, Any]]:
             action = state.roll(len(movers))
         else:
             [policy] = net.evaluate([state]).policy
-            choices += [state.copy()] * (len(state.legal_actions()) > 1)
+            if len(state.legal_actions()) > 1:
+                choices.append(state.copy())
             action = int((np.log(policy + 1e-30) + rng.gumbel(size=len(policy)) / 4).argmax())
         movers.append(state.seat)
         state.play(action)
@@ -61,7 +62,10 @@ def _samples(net: Net) -> list[dict[str, Any]]:
 
 
 def _inspect(net: Net, state: State, movers: list[int]) -> dict[str, Any]:
-    """A cell's saliency is by occlusion: how far the favourite's lead moves without its planes."""
+    """A position with the net's value, policy and saliency.
+
+    A cell's saliency is how far the favourite move's log-probability shifts when it is blanked.
+    """
     [policy], [values] = net.evaluate([state])
     [planes] = net.inputs([state]).planes
     cells = planes.shape[0] * planes.shape[1]

@@ -21,7 +21,7 @@ class Human(Agent):
         news = " ".join(map(name, turn.history[self._seen :]))
         self._seen = len(turn.history) + 1
         legal = textwrap.fill(f"Legal: {' '.join(map(name, turn.legal))}", _WIDTH)
-        _say("", *[f"Played: {news}"] * bool(news), game.draw(turn.view), legal)
+        _say(f"\nPlayed: {news}" if news else "", game.draw(turn.view), legal)
         while True:
             _say(f'Your move as {game.seat_name(turn.seat)}, or "resign": ', end="")
             if not (line := sys.stdin.readline(_WIDTH)):
@@ -38,5 +38,5 @@ class Human(Agent):
 
 
 def _say(*lines: str, end: str = "\n") -> None:
-    """Standard output is kept for the standings."""
+    """Print to standard error, since standard output is kept for the standings."""
     print(*lines, sep="\n", end=end, file=sys.stderr, flush=True)

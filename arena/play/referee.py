@@ -34,7 +34,7 @@ class Contestant(Protocol):
 
 
 class Referee:
-    """Plays one game. A bot's fault is a result; only the host's is an exception."""
+    """Plays one game. A bot's fault goes into the record; only a fault of the host is raised."""
 
     def __init__(
         self,
@@ -65,7 +65,7 @@ class Referee:
 
     @property
     def is_over(self) -> bool:
-        """By the rules, or because forfeits have left fewer than two teams."""
+        """Whether the rules have ended the game, or forfeits have left fewer than two teams."""
         return self.state.is_over or (bool(self._forfeits) and len(self._teams_left()) < 2)
 
     def play(self, game_id: int, openers: Sequence[Opener]) -> GameRecord:
@@ -160,7 +160,7 @@ class Referee:
         return set(self.game.teams) - {self.game.teams[seat] for seat in self._forfeits}
 
     def _exit(self, number: int, ply: int, forfeit: Forfeit, *, with_reason: bool = True) -> Exit:
-        reason, at_start = forfeit.reason * with_reason, number in self._failed_starts
+        reason, at_start = forfeit.reason if with_reason else "", number in self._failed_starts
         return Exit(number, ply, forfeit.kind, reason, round(forfeit.cpu, 6), at_start)
 
     def exits(self) -> list[Exit]:
@@ -221,6 +221,7 @@ def replay(record: GameRecord, *, before_exits: bool = False) -> Iterator[State]
 
 
 def positions(game: Game, record: Course, *, before_exits: bool = False) -> Iterator[State]:
+    """As `replay`, for a game that is already loaded and for a part of a record."""
     state = game.start(**record.start)
     exits = {(gone.ply, gone.seat) for gone in record.exits} if game.sides > 2 else set()
     for action in [*record.actions, None]:

@@ -20,7 +20,13 @@ class MatchGame(NamedTuple):
 
 
 def seatings(entrants: list[int], teams: int, number: int) -> list[list[int]]:
-    """Who plays for each team, in each game of a set. Sets take turns with the order of play."""
+    """For each game of a pairing's set `number`, the entrant who plays for each team.
+
+    A set rotates the entrants through the teams. With three or more, sets also vary their order.
+
+    >>> seatings([7, 8, 9], teams=3, number=1)
+    [[7, 9, 8], [9, 8, 7], [8, 7, 9]]
+    """
     if teams == 1:
         return [[entrant] for entrant in entrants]
     orders = list(itertools.permutations(entrants[1:]))

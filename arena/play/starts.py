@@ -32,7 +32,8 @@ class Start(msgspec.Struct, frozen=True):
 def draw_starts(game: "Game", seed: int, plies: int, listed: list[Start]) -> Iterator[Start]:
     """One start for each set, without end. An opening recurs only once new ones are rare.
 
-    A league has such a stream for each pairing, so it holds little: no copy of `listed`.
+    `listed` holds a book's openings or a file's puzzles, if there are any. It is never copied,
+    since a league has a stream for each of its pairings.
     """
     used: set[int] = set()
     is_book = bool(listed and listed[0].opening)
@@ -47,7 +48,7 @@ def draw_starts(game: "Game", seed: int, plies: int, listed: list[Start]) -> Ite
 
 
 def _shuffled(count: int, seed: int) -> Iterator[int]:
-    """A permutation over and over, of which no more is held than twice what has been taken."""
+    """One shuffle of `range(count)`, repeated without end. It is drawn only as far as needed."""
     known = array("I")
     while len(known) < count:
         taken = len(known)
@@ -89,7 +90,7 @@ def _opened(game: "Game", base: Start, plies: int, seed: int, used: set[int]) ->
 def _extend(
     game: "Game", base: Start, plies: int, rng: random.Random
 ) -> tuple[list[int], int | None]:
-    """Add random plies to a start, and hash the position. None means that the game has ended."""
+    """Add random plies to a start. Return its actions, and the position's hash or None if over."""
     state = game.start(**base.setup)
     for action in base.opening:
         state.play(action)

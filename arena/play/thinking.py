@@ -32,9 +32,9 @@ def answer(choose: Callable[[Turn], Any], turn: Turn) -> Any:
 def interruptible(
     choose: Callable[[Turn], Any], *, needs_proposal: bool = False
 ) -> Callable[[Turn], Any]:
-    """A player in this process that cannot outstay its clock, since it may never return.
+    """Wrap a player of this process so that it is interrupted when its time is up.
 
-    With `needs_proposal`, one that has not proposed is left to think, as under a debugger.
+    With `needs_proposal`, it is left to think until it has proposed a move, which suits a debugger.
     """
 
     def think(turn: Turn) -> Any:
@@ -85,7 +85,7 @@ def _alarms_from_a_timer(cpu_seconds: float) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _alarms_from_a_thread(cpu_seconds: float) -> Iterator[None]:
-    """Windows has no timer that sends signals."""
+    """The same alarms on Windows, which has no timer that sends signals."""
     first, has_ended = time.process_time() + cpu_seconds, threading.Event()
 
     def ring() -> None:

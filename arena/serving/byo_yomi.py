@@ -25,7 +25,7 @@ class TimeSettings(NamedTuple):
 
 @dataclass
 class GoClock:
-    """One player's. It runs by itself, since a controller need not send `time_left`."""
+    """One player's time. We keep it ourselves, since a controller need not send `time_left`."""
 
     settings: TimeSettings
     left: float

@@ -219,7 +219,7 @@ class GtpEngine:
         return state
 
     def _with_mover(self, state: State, seat: int) -> State:
-        """GTP lets either colour move at any time, as for handicap stones or after two passes."""
+        """A copy with `seat` to move. GTP lets either colour move at any time, even at the end."""
         data = state.data[:]
         record = state.game.record(data)
         record.passes = record.passes == 1 and record.mover == seat

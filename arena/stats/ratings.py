@@ -80,7 +80,10 @@ class _Posterior:
         return strengths
 
     def reach(self, peak: np.ndarray, direction: np.ndarray, edge: float) -> float:
-        """How many times `direction` it takes to fall as far as a normal does at `edge`."""
+        """The end of an interval, as a multiple of `direction` away from the peak.
+
+        That is where the height has fallen as far as a normal's does at `edge` standard deviations.
+        """
         top, distance = self.height(peak), edge
         for _ in range(30):
             drop = max(top - self.height(peak + distance * direction), 1e-12)
@@ -112,7 +115,8 @@ def fit_ratings(
         posterior.dispersion = _dispersion(posterior, strengths)
         strengths = posterior.peak(strengths)
     covariance = np.linalg.inv(posterior.curvature(strengths))
-    # The dispersion is an estimate, so the edge lies at Student's t, here by its first two terms.
+    # The dispersion is an estimate, so the edge lies at Student's t. With `_PRIOR_SETS` degrees of
+    # freedom or more, the first two terms of its series are enough.
     edge = Z_95 + (Z_95**3 + Z_95) / (4 * (_PRIOR_SETS + max(sets - count + 1, 0)))
 
     origin = np.full(count, 1 / count) if anchor is None else np.eye(count)[anchor[0]]

@@ -22,7 +22,7 @@ class Round(NamedTuple):
 
 
 def bracket(names: list[str], standings: Standings) -> list[Round]:
-    """`names` are in the order of seeding."""
+    """The rounds from the first to the final. `names` are in the order of seeding."""
     survived = {row.name: row.match_points or 0 for row in standings.standings}
     rounds: list[Round] = []
 

@@ -52,7 +52,7 @@ def check_config(config: Config) -> Check:
 
 
 def only_entrant(config: Config, game: Game, copies: Path) -> Entrant:
-    """Whoever checks a folder that could be one bot or many means it as one."""
+    """The config's one entrant. A folder that could be one bot or many is taken as one."""
 
     def entrants(*specs: str) -> list[Entrant]:
         match = msgspec.structs.replace(config, agents=[*specs, f"opponent={_OPPONENT.spec}"])
@@ -78,7 +78,7 @@ def check_bot(
     games: int = GAMES,
     shared: GameExecutor | None = None,
 ) -> Check:
-    """A `shared` executor spares each of many checks the start of its workers."""
+    """Play an entrant against `random`. Many checks can use one `shared` executor's workers."""
     game = load_game(spec)
     game.load_all()
     hosting = hosting_in(copies, hosting, [entrant])
@@ -129,6 +129,8 @@ def describe_check(result: Check) -> str:
         if gone.kind not in shown:
             shown.add(gone.kind)
             log = record.logs[gone.seat].rstrip()
-            lines += [gone.reason, *[f"It printed:\n{log}"] * (log not in gone.reason)]
+            lines.append(gone.reason)
+            if log not in gone.reason:
+                lines.append(f"It printed:\n{log}")
     lines.append("Passed." if result.passed else f"\nFailed: {len(result.faults)} forfeited.")
     return "\n".join(lines)

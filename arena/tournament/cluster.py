@@ -68,7 +68,7 @@ class Connection:
         self._threads, self._counted = 1, -float("inf")
 
     def threads(self) -> int:
-        """Workers may come and go."""
+        """How many threads the workers have. It is asked anew now and then, as they come and go."""
         if time.monotonic() > self._counted + _SECONDS_BETWEEN_HEAD_COUNTS:
             with self.watching():
                 self._threads = sum(self.client.nthreads().values())
@@ -88,7 +88,7 @@ class Connection:
 
     @contextlib.contextmanager
     def watching(self) -> Iterator[None]:
-        """Around a call to the scheduler, which may have gone."""
+        """Turn the loss of the scheduler during the block into one clear error."""
         if self.client.status != "running":
             raise self._lost()
         try:
@@ -107,14 +107,14 @@ class Connection:
 
 
 class ClusterExecutor(Connection):
-    """Dask runs a task again when its worker dies, and we store only the result that it returns."""
+    """Plays each game as a dask task. If a worker dies, dask runs its tasks again elsewhere."""
 
     def __init__(self, address: str) -> None:
         super().__init__(address)
         self._copies: dict[str, Any] = {}
 
     def check(self, entrants: list[Entrant], hosting: Hosting) -> None:
-        """Each worker tests its own sandbox before it seats a bot."""
+        """Nothing to do here: each worker tests its own sandbox before it seats a bot."""
 
     def room(self) -> int:
         return 2 * self.threads()
@@ -145,7 +145,7 @@ class ClusterExecutor(Connection):
 
 
 class _Parcel:
-    """Keeps dask from searching its contents for tasks."""
+    """A fixture or a bot's files on their way to a worker. Dask would search a tuple for tasks."""
 
     def __init__(self, contents: Any) -> None:
         self.contents = contents
@@ -154,7 +154,7 @@ class _Parcel:
         return self
 
     def play(self, *copies: "_Parcel | None") -> GameRecord:
-        """On a worker. What goes wrong there is told with the machine's name."""
+        """Play the fixture, on a worker. An error there names the machine."""
         try:
             return self._play(copies)
         except (InputError, OSError, ImportError) as error:
@@ -165,7 +165,7 @@ class _Parcel:
             ) from None
 
     def _play(self, copies: tuple["_Parcel | None", ...]) -> GameRecord:
-        """The game gets a process of its own, whose CPU clock is then the agents'."""
+        """Play in another process, so that agents are not charged for the worker's threads."""
         fixture, game_file = self.contents
         if game_file:
             game_file.install()

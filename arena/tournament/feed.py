@@ -58,7 +58,7 @@ def is_in_play(run: Path) -> bool:
 
 
 class Feed:
-    """Writes one game's moves. A file that cannot be written, as on a cluster, is done without."""
+    """Writes one game's moves. Where it cannot, as on a cluster, the game goes on unwatched."""
 
     def __init__(self, folder: str, game_id: int) -> None:
         self._folder, self._id = folder, game_id
@@ -96,7 +96,7 @@ class Feed:
 
 
 def moves_so_far(run: Path, game_id: int) -> Moves | None:
-    """None unless the game is in play."""
+    """All that a game's `Feed` has written, or None unless the game is in play."""
     if not is_in_play(run):
         return None
     try:

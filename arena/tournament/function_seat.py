@@ -17,7 +17,7 @@ _LOG_CHARACTERS = 4000
 
 class FunctionSeat(LocalSeat):
     def __init__(self, game: Game, player: Any, seed: int, *, keeps_log: bool) -> None:
-        """Unless it `keeps_log`, what the player prints is shown at once."""
+        """With `keeps_log`, what the player prints goes to the record, not the terminal."""
         self._keeps_log, self._log = keeps_log, ""
         seed_libraries(seed)
         try:

@@ -51,7 +51,7 @@ def play_game(game: str | Game, entrants: Sequence[Any], **options: Any) -> Game
 
 @contextlib.contextmanager
 def _random_states_kept() -> Iterator[None]:
-    """A function's seat seeds `random` and numpy, which are also the caller's."""
+    """Restore the caller's `random` and numpy generators, which a function's seat seeds."""
     ours, numpys = random.getstate(), np.random.get_state()
     try:
         yield

@@ -101,6 +101,7 @@ def _swiss_rounds(settings: Settings) -> int:
 
 
 def limited(pairings: Iterable[Seating]) -> list[Seating]:
+    """The pairings as a list, or an `InputError` if there are too many."""
     listed = list(itertools.islice(pairings, MAX_PAIRINGS + 1))
     if len(listed) > MAX_PAIRINGS:
         raise InputError(f"this field makes more than the limit of {MAX_PAIRINGS:,} pairings.")

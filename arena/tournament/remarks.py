@@ -15,8 +15,8 @@ def _on_the_field(standings: Standings) -> Iterator[str]:
     rows = standings.standings
     if standings.outstanding:
         planned = standings.games + standings.outstanding
-        count = "up to " * bool(standings.sprt) + f"{standings.outstanding:,} of {planned:,} games"
-        yield f"Not final: {count} outstanding."
+        bound = "up to " if standings.sprt else ""
+        yield f"Not final: {bound}{standings.outstanding:,} of {planned:,} games outstanding."
     for name, reason in standings.left_out.items():
         yield f"{name} is not entered: {reason}"
     if len(clocks := dict.fromkeys(row.clock for row in rows if row.clock)) > 1:

@@ -47,13 +47,8 @@ class Scheduler:
         on_game: Callable[[GameRecord], None],
         feed: str = "",
     ) -> None:
-        self._store, self._settings, self._executor, self._on_game = (
-            store,
-            settings,
-            executor,
-            on_game,
-        )
-        self._hosting, self._feed = hosting, feed
+        self._store, self._settings, self._executor = store, settings, executor
+        self._hosting, self._on_game, self._feed = hosting, on_game, feed
         self._game = load_game(settings.game)
         self._teams = self._game.sides
         self.sets = settings.games // self._teams
@@ -86,7 +81,7 @@ class Scheduler:
                 future.cancel()
 
     def _missing(self, pairings: list[Pairing]) -> Iterator[tuple[Pairing, Fixture]]:
-        """Round by round, so that an unfinished run is still a fair one."""
+        """The games that are not stored, a set of each pairing in turn, so that none lags."""
         for number in range(self.sets):
             for pairing in pairings:
                 start = next(pairing.starts)

@@ -48,12 +48,10 @@ class ClusterActors(Source):
         for worker, answer in ready.items():
             if isinstance(answer, BaseException):
                 self.close()
-                advice = " Install Arena with the train extra there." * isinstance(
-                    answer, ImportError
-                )
-                raise InputError(
-                    f"the worker {worker} cannot play: {str(answer).rstrip('.')}.{advice}"
-                )
+                message = f"the worker {worker} cannot play: {str(answer).rstrip('.')}."
+                if isinstance(answer, ImportError):
+                    message += " Install Arena with the train extra there."
+                raise InputError(message)
 
     def play(self, request: Request) -> Harvest:
         connection = self._connection
@@ -75,17 +73,15 @@ _TURNS = itertools.count()
 
 
 def act(job: Job, weights: Arrays, request: Request) -> Harvest:
-    """On a worker. Its games in progress wait in the thread for the next task of this run.
+    """Play a share of an iteration's self-play, on a worker.
 
-    The threads of a worker take its GPUs in turn. Only the games are sent back, being small.
+    Each thread keeps its actor, and so its unfinished games, for the run's next task. Threads are
+    spread over the worker's GPUs. Games are sent back without their samples, which are far larger.
     """
     if getattr(_THREAD, "run", None) != job.run:
         devices = devices_for(job.device)
-        _THREAD.run, _THREAD.actors, _THREAD.device = (
-            job.run,
-            {},
-            devices[next(_TURNS) % len(devices)],
-        )
+        _THREAD.run, _THREAD.actors = job.run, {}
+        _THREAD.device = devices[next(_TURNS) % len(devices)]
     if job.game.spec not in _THREAD.actors:
         network = new_model(job.game, job.shape, job.source)
         _THREAD.actors[job.game.spec] = network, Actor(network, job.config, _THREAD.device)

@@ -1,6 +1,7 @@
 """Measuring a run's snapshots against the catalog's agents, and drawing its curves."""
 
 import functools
+import math
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, wait
@@ -27,8 +28,11 @@ CURVES_FILE = "curves.png"
 
 
 class Assessor:
-    """With `apart`, a process of its own does the work: it takes no turn at this one's GIL, and
-    can be ended at a deadline. Without, the work is done when it is asked for."""
+    """Measures a run's snapshots and draws its curves.
+
+    With `apart`, that happens in another process, which does not hold training up and can be ended
+    at a deadline. Otherwise it happens at once, in this one.
+    """
 
     def __init__(self, config: TrainingConfig, folder: RunFolder, *, apart: bool) -> None:
         self._config, self._folder = config, RunFolder(folder.path.absolute())
@@ -37,7 +41,7 @@ class Assessor:
         self._drawing: Future[None] | None = None
 
     def measure(self, metrics: Metrics) -> None:
-        """If that iteration has a snapshot which has not been measured."""
+        """Start to measure an iteration's snapshot, if it has one that is not yet measured."""
         path = self._folder.snapshot(metrics.iteration)
         if self._config.evaluation.times and not metrics.strength and path.is_file():
             self._measuring[metrics.iteration] = self._executor.submit(
@@ -45,7 +49,7 @@ class Assessor:
             )
 
     def results(self, until: float = 0) -> Iterator[tuple[int, dict[str, float]]]:
-        """By iteration, the measurements that are done by that time of `time.monotonic`."""
+        """Each finished measurement and its iteration. Waits `until` a time of `time.monotonic`."""
         for iteration, future in list(self._measuring.items()):
             if _is_done_by(future, until):
                 yield iteration, self._measuring.pop(iteration).result()
@@ -80,7 +84,7 @@ def write_curves(path: Path, title: str, history: list[Metrics]) -> None:
 
 
 def strength(config: TrainingConfig, folder: RunFolder, iteration: int) -> dict[str, float]:
-    """The bare player's mean score against each opponent, from fixed starts."""
+    """A snapshot's mean score against each opponent, without search and from fixed starts."""
     game, games = load_game(config.game), config.evaluation.games
     game.load_all()
     cls, options = parse_spec("agent", config.bare_agent("FILE"))
@@ -96,7 +100,7 @@ def strength(config: TrainingConfig, folder: RunFolder, iteration: int) -> dict[
 
 def _mean_score(game: Game, player: Agent, opponent: Agent, games: int) -> float:
     entrants, scores = [Entrant(name="", spec="")] * game.seats, []
-    for match in short_match(game, -(-games // game.sides) * game.sides, seed=0):
+    for match in short_match(game, math.ceil(games / game.sides) * game.sides, seed=0):
         agents = [player if team == match.team else opponent for team in game.teams]
         seats = [
             functools.partial(LocalSeat, game, agent.choose, derive(match.seed, seat))

@@ -31,7 +31,7 @@ from gamekit.tensors import load_arrays
 
 
 class NetworkSetup:
-    """`device` is the name that the user gave, if any."""
+    """Checks a config for a network, and makes its method. `device` is as the user gave it."""
 
     def __init__(
         self, game: Game, config: TrainingConfig, device: str | None, cluster: str | None
@@ -86,7 +86,7 @@ class NetworkSetup:
         return shape
 
     def _first_network(self, state: RunState) -> Model:
-        """A resumed run has no need of its start, since the checkpoint holds the weights."""
+        """A new network, with the weights of the config's `start` unless a checkpoint has them."""
         config, game = state.config, self._game
         if not config.start or state.latest:
             return new_model(game, config.shape, self._source)

@@ -61,11 +61,8 @@ class Training:
     ) -> None:
         self.trainer, self.method, self.device = trainer, method, device
         self.config = config = trainer.state.config
-        self._game, self._most_positions, self._draws = (
-            load_game(config.game),
-            most_positions,
-            draws,
-        )
+        self._game = load_game(config.game)
+        self._most_positions, self._draws = most_positions, draws
         folder, self._kept, self._log = trainer.folder, None, None
         # One worker on a CPU means one core, on which a second process would only add its start.
         apart = config.workers != 1 or device != "cpu" or trainer.schedule.deadline < math.inf

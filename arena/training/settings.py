@@ -28,7 +28,7 @@ def config_from(name: str) -> TrainingConfig:
 def overridden(
     config: TrainingConfig, settings: Iterable[str], keys: dict[str, Any]
 ) -> TrainingConfig:
-    """With the `settings`, which are texts such as `learning.batch=512`, and then the `keys`."""
+    """The config, changed by `settings` such as `learning.batch=512`, and then by the `keys`."""
     changes = [*map(_parse_setting, settings), *((key.split("."), v) for key, v in keys.items())]
     if ["minutes"] in [path for path, _ in changes]:
         config = replace(config, iterations=None)
@@ -38,7 +38,7 @@ def overridden(
 
 
 def _parse_setting(text: str) -> tuple[list[str], Any]:
-    """A value is read as TOML if it can be, and else as text."""
+    """Split `KEY=VALUE` into the key's parts and the value, read as TOML or else as text."""
     key, equals, value = (part.strip() for part in text.partition("="))
     if not (key and equals):
         raise InputError(f'--set takes KEY=VALUE, such as learning.batch=512, not "{text}".')
@@ -53,7 +53,7 @@ def _parse_setting(text: str) -> tuple[list[str], Any]:
 
 
 def _changed(config: TrainingConfig, path: list[str], value: Any) -> TrainingConfig:
-    """Only the table that `path` starts with is made anew."""
+    """The config with one value changed. Only the table that holds it is checked again."""
     whole = table = msgspec.to_builtins(config)
     *tables, key = path
     for name in tables:

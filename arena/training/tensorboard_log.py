@@ -14,7 +14,7 @@ with needs_extra("tensorboard"):
 
 
 class TensorBoardLog:
-    """A step is an iteration. The files are written anew from `history`, which is the record."""
+    """Logs a step for each iteration. On resuming, the files are written anew from `history`."""
 
     def __init__(self, folder: Path, history: list[Metrics]) -> None:
         for old in folder.glob("events.out.tfevents.*"):
@@ -26,14 +26,8 @@ class TensorBoardLog:
 
     def add_iteration(self, metrics: Metrics) -> None:
         figures = msgspec.structs.asdict(metrics).items()
-        self._add(
-            metrics.iteration,
-            {
-                _tag(name): v
-                for name, v in figures
-                if name != "iteration" and type(v) in (int, float)
-            },
-        )
+        numbers = {_tag(k): v for k, v in figures if k != "iteration" and type(v) in (int, float)}
+        self._add(metrics.iteration, numbers)
 
     def add_strength(self, iteration: int, strength: dict[str, float]) -> None:
         self._add(iteration, {f"strength/{name}": score for name, score in strength.items()})

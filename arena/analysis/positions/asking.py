@@ -46,7 +46,7 @@ class _OneTurn(Fixture, frozen=True):
 
 
 def ask_all(config: Config, game: Game, positions: list[Solved]) -> Iterator[Answer]:
-    """The config's one entrant starts afresh in each position, with a full clock."""
+    """Ask the config's one entrant in each position. It starts afresh, with a full clock."""
     with open_executor(config.workers, None) as executor, temporary_folder() as copies:
         game.load_all()
         if (entrant := only_entrant(config, game, copies)).is_human:
@@ -66,6 +66,6 @@ def ask_all(config: Config, game: Game, positions: list[Solved]) -> Iterator[Ans
 
 def _answer(position: Solved, future: Future[GameRecord]) -> Answer:
     record = future.result()
-    for action in record.actions[len(position.actions) :]:
-        return Answer(position, action, None)
+    if played := record.actions[len(position.actions) :]:
+        return Answer(position, played[0], None)
     return Answer(position, None, record.exits[0])

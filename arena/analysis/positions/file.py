@@ -16,7 +16,7 @@ MAX_BYTES = 64 << 20
 
 
 class Line(msgspec.Struct, omit_defaults=True):
-    """Actions are numbers or names."""
+    """A line of the file as it is written. Actions are numbers or names."""
 
     actions: list[int | str]
     winning: list[int | str]
@@ -30,6 +30,8 @@ class Line(msgspec.Struct, omit_defaults=True):
 
 
 class Solved(msgspec.Struct):
+    """A line that has been checked against the rules."""
+
     line: int
     start: dict[str, Any]
     actions: list[int]

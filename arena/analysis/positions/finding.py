@@ -30,7 +30,7 @@ class _Judge:
         self._solver, self._seconds = Solver(game, _MEGABYTES), seconds
 
     def winning_actions(self, state: State) -> list[int] | None:
-        """None if one of the actions cannot be solved in the time for the position."""
+        """All the actions that win, or None if the time runs out before each is solved."""
         started, winning = cpu_time(), []
         for action in state.legal_actions():
             left = started + self._seconds - cpu_time()
@@ -44,7 +44,11 @@ class _Judge:
 def from_random_games(
     game: Game, count: int, seconds: float = DEFAULT_SECONDS, seed: int | None = None
 ) -> Iterator[str]:
-    """Lines for different positions, each from a game of its own, as early as can be solved."""
+    """Lines for `count` different positions in which some actions win and some do not.
+
+    Each comes from a random game of its own. Whenever one is too hard for the solver, later ones
+    are drawn from nearer the end.
+    """
     judge, rng, seen = _Judge(game, seconds), random.Random(seed), set[bytes]()
     most_plies_left, tries = game.typical_plies, 0
     while len(seen) < count:

@@ -5,6 +5,7 @@ const drawings = {};
 const byId = (id) => document.getElementById(id);
 const percent = (share) => `${Math.round(100 * share)}%`;
 const figure = (number) => String(+number.toFixed(2));
+const capitalised = (text) => text && text[0].toUpperCase() + text.slice(1);
 
 // Children that are strings become text, never markup.
 function fill(node, attributes, children) {

@@ -46,10 +46,6 @@ class GameList {
     window.addEventListener("popstate", () => this.follow());
   }
 
-  start() {
-    return this.follow();
-  }
-
   get filters() {
     return Object.fromEntries(FILTERS.map((name) => [name, byId(name).value]));
   }
@@ -150,7 +146,7 @@ class GameList {
   }
 
   tell(text) {
-    byId("list-message").textContent = text && text[0].toUpperCase() + text.slice(1);
+    byId("list-message").textContent = capitalised(text);
     byId("copied").textContent = "";
   }
 

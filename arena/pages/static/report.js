@@ -9,5 +9,5 @@ unpack("data").then(({ game, index }) => {
       if (!line) throw new Error(`This report has no game ${id}.`);
       return { game, replay: (await unpack(`chunk-${line.chunk}`)).find((replay) => replay.id === id) };
     },
-  }).start();
+  }).follow();
 });

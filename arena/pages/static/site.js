@@ -10,6 +10,7 @@ function credentials() {
   return /^\w+$/.test(token) ? { Authorization: `Bearer ${token}` } : {};
 }
 
+// The body of a good answer. Otherwise it throws the site's reason, or `Unreachable`.
 function judged(status, body) {
   const isReached = status > 0 && status < 500;
   byId("connection").hidden = isReached;
@@ -44,7 +45,7 @@ async function persist(task) {
 }
 
 function tell(text, isBad = false) {
-  const sentence = text && text[0].toUpperCase() + text.slice(1);
+  const sentence = capitalised(text);
   if (byId("message").textContent !== sentence) byId("message").textContent = sentence;
   byId("message").classList.toggle("bad", isBad);
 }
@@ -85,7 +86,7 @@ async function showStandings() {
       if (latest === shown) continue;
       patch(byId("results"), parsed(latest));
       const isInUse = shown !== null && (list.viewer.replay || location.hash);
-      await (isInUse ? list.refresh() : list.start());
+      await (isInUse ? list.refresh() : list.follow());
       shown = latest;
     } catch (error) {
       console.warn(error);  // the next look tries again

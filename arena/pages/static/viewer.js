@@ -20,7 +20,7 @@ class Viewer {
     });
   }
 
-  // A key that would scroll the page, or work a control, is left to do so.
+  // Whether a key is meant for the viewer. One that would scroll the page or work a control is not.
   takes({ key, target, altKey, ctrlKey, metaKey }) {
     if (altKey || ctrlKey || metaKey || target.matches("select, input:not(#slider)")) return false;
     if (key === " " && target.matches("button, summary")) return false;
