@@ -1,10 +1,8 @@
 """Turning what a user typed into labelled, checked entrants with their clocks."""
 
 import glob
-import itertools
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -19,13 +17,13 @@ from arena.bots.submissions.naming import team_names
 from arena.bots.submissions.specs import HOME, Bot, as_heuristic_spec, find_bot
 from arena.catalog import AGENTS, ALIASES, naming, parse_spec, targets
 from arena.config.config import MAX_ENTRANTS, Config
+from arena.config.labels import checked_label, told_apart
 from arena.play.clocks import DEFAULT_CLOCK, Clock
 from gamekit.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from gamekit.game import Game
 
-MAX_LABEL = 200
 PUZZLE_CLOCK = Clock(10.0)
 _LABELLED = re.compile(r"([^:/\\=]+)=(.+)", re.DOTALL)
 _NET_PATTERN = re.compile(r"(?<=net=)[^,]*\*[^,]*")
@@ -112,8 +110,11 @@ def resolve_entrants(
         raise InputError("\n".join(dict.fromkeys(problems)))
     if left_out is not None:
         left_out |= absent
-    entrants = _tell_apart(resolved)
-    names = [entrant.name for entrant in entrants]
+    names = told_apart([each.entrant.name for each in resolved], [each.path for each in resolved])
+    entrants = [
+        msgspec.structs.replace(each.entrant, name=name)
+        for each, name in zip(resolved, names, strict=True)
+    ]
     for label in clocks:
         if label and label not in names:
             raise unknown("entrant in --time", label, names)
@@ -229,31 +230,3 @@ def _built_in(spec: str, game: "Game", folder: Path) -> tuple[Entrant, Files]:
     copied = msgspec.structs.replace(options, **{key: f"{HOME}/{key}" for key in paths})
     files = {key: File(path.read_bytes(), executable=False) for key, path in paths.items()}
     return Entrant(name=spec, spec=f"{name}:{copied}" if paths else spec, clock=clock), files
-
-
-def checked_label(label: str) -> str:
-    if not label.isprintable() or not 0 < len(label) <= MAX_LABEL:
-        raise InputError(
-            f"{label!r:.60} cannot be a label, which is 1 to {MAX_LABEL} printable characters. "
-            "Give the entrant one with LABEL=SPEC."
-        )
-    return label
-
-
-def _tell_apart(resolved: list[Resolved]) -> list[Entrant]:
-    """Distinguish equal labels by their folders, and then by number."""
-    entrants = [entrant for entrant, _ in resolved]
-    names = [entrant.name for entrant in entrants]
-    for name in [name for name, count in Counter(names).items() if count > 1]:
-        twins = [i for i, other in enumerate(names) if other == name]
-        paths = {i: resolved[i].path for i in twins if resolved[i].path}
-        if len(set(paths.values())) > 1:
-            for i, team in zip(paths, team_names(list(paths.values())), strict=True):
-                names[i] = team if team.startswith(name) else f"{team}/{name}"
-    taken, counts = set(names), Counter(names)
-    for i, name in enumerate(names):
-        if counts[name] > 1:
-            numbered = (f"{name}#{number}" for number in itertools.count(1))
-            names[i] = next(label for label in numbered if label not in taken)
-            taken.add(names[i])
-    return [msgspec.structs.replace(e, name=name) for e, name in zip(entrants, names, strict=True)]

@@ -13,7 +13,8 @@ from typing import Any
 from arena.bots.submissions.files import File, digest, write_files
 from arena.bots.submissions.kinds import KINDS
 from arena.catalog import PACKAGES
-from arena.config.entrants import Entrant, checked_label
+from arena.config.entrants import Entrant
+from arena.config.labels import checked_label
 from gamekit.errors import InputError
 
 SPEC = "function"

@@ -4,7 +4,6 @@ import contextlib
 import itertools
 import logging
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
@@ -17,15 +16,13 @@ from arena.catalog import keep_game, load_game
 from arena.config.config import Config
 from arena.config.entrants import Entrant, needs_sandbox
 from arena.config.settings import Settings, differences, resolve_settings
-from arena.play.seeds import derive
-from arena.play.starts import Start, draw_starts
-from arena.stats.tally import Tally
 from arena.store import Store
 from arena.temporary import temporary_folder
 from arena.tournament.executors import GameExecutor, HumanExecutor, open_executor
 from arena.tournament.feed import on_air
-from arena.tournament.pairings import Seating, stages
-from arena.tournament.scheduler import Pairing, Scheduler
+from arena.tournament.pairings import stages
+from arena.tournament.scheduler import Scheduler
+from arena.tournament.stages import play_stages, starts_of
 from arena.tournament.standings import Standings, compute_standings
 from gamekit.errors import InputError
 from gamekit.records import GameRecord
@@ -102,7 +99,7 @@ def _play_out(
         executor = HumanExecutor(executor)
     with on_air(store.folder) as feed:
         scheduler = Scheduler(store, settings, executor, hosting, progress.finished, feed)
-        _play_stages(store, settings, scheduler, progress)
+        play_stages(store, settings, scheduler, progress.planned)
     return compute_standings(store)
 
 
@@ -182,58 +179,3 @@ def _keep_releases(stored: Settings, asked: Settings) -> set[str]:
             releases.add(release := before.get((each.name, each.spec), each.version))
             asked.entrants[number] = msgspec.structs.replace(each, version=release)
     return releases - {arena.__version__}
-
-
-def _play_stages(
-    store: Store, settings: Settings, scheduler: Scheduler, progress: Progress
-) -> None:
-    stored = {tally.first_id: tally for tally in store.tallies()}
-
-    def void_from(first_id: int) -> None:
-        """Void the stored stages from here on, which a replayed game has made obsolete."""
-        with store.transaction():
-            store.void_pairings_from(first_id)
-        stored.clear()
-
-    plan = stages(settings, settings.teams)
-    seatings, first_id = next(plan), 1
-    for stage in itertools.count():
-        pairings = _lay_pairings(settings, stage, seatings, first_id)
-        games = scheduler.sets * pairings[0].stride
-        laid = {pairing.tally.first_id: pairing.tally.entrants for pairing in pairings}
-        known = {i: t.entrants for i, t in stored.items() if first_id <= i < first_id + games}
-        if stored and known != laid:
-            void_from(first_id)
-        for pairing in pairings:
-            pairing.tally = stored.pop(pairing.tally.first_id, pairing.tally)
-        progress.planned(games, store.count_games(list(laid))[0])
-        scheduler.play(pairings)
-        first_id += games
-        try:
-            seatings = plan.send([pairing.tally.share() for pairing in pairings])
-        except StopIteration as end:
-            void_from(first_id)
-            with store.transaction():
-                store.put("match_points", end.value)
-            return
-
-
-def _lay_pairings(
-    settings: Settings, stage: int, seatings: list[Seating], first_id: int
-) -> list[Pairing]:
-    """Give a stage's pairings their ids and starts, set by set, so that a run can be extended."""
-    size, starts = len(seatings[0]), starts_of(settings, stage)
-    stride = size * len(seatings)
-    ids = range(first_id, first_id + stride, size)
-    # Every pairing plays all of a book. Random starts differ between pairings, since sets that
-    # shared them would not be independent, and the ratings' intervals would be too narrow.
-    streams = itertools.tee(starts, len(ids)) if settings.starts else [starts] * len(ids)
-    return [
-        Pairing(Tally(pairing_id, list(seating)), stride, stream)
-        for pairing_id, seating, stream in zip(ids, seatings, streams, strict=True)
-    ]
-
-
-def starts_of(settings: Settings, stage: int) -> Iterator[Start]:
-    seed = derive(int(settings.seed), "stage", stage)
-    return draw_starts(load_game(settings.game), seed, settings.opening_plies, settings.starts)
