@@ -30,9 +30,9 @@ def analyze(
     from arena.analysis.verdicts import accuracies
     from arena.analysis.wording import summarise
     from arena.catalog import load_game
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
 
-    found = analyze(run, ids, seconds=Clock.parse(time).seconds, workers=workers, again=again)
+    found = analyze(run, ids, seconds=parse_seconds("--time", time), workers=workers, again=again)
 
     def narrated() -> Iterator["Analysis"]:
         for record, analysis in found:

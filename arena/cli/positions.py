@@ -34,10 +34,10 @@ def positions(source: str, count: int, seed: int | None, bot: str | None, time: 
     """
     from arena.analysis.positions.finding import from_lost_games, from_random_games
     from arena.catalog import load_game
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
     from arena.store import FILE_NAME
 
-    seconds, written = Clock.parse(time).seconds, 0
+    seconds, written = parse_seconds("--time", time), 0
     is_run = Path(source, FILE_NAME).exists() or ("/" in source and ".py" not in source)
     if (is_run and seed is not None) or (bot and not is_run):
         raise InputError("--seed goes with a game, and --bot with a run's folder.")

@@ -32,13 +32,13 @@ def serve(
     arena serve runs/cup    finished or in play, for a projector
     arena serve class       standings, replays, uploads, and games by clicking
     """
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
     from arena.site.server import serve
 
     def announce(url: str) -> None:
         click.echo(f"Serving at {url}")
 
-    seconds = Clock.parse(pace).seconds if pace else None
+    seconds = parse_seconds("--pace", pace) if pace else None
     with compile_notices():
         serve(folder, host, port, workers, announce, pace=seconds, first=first)
 
@@ -49,11 +49,11 @@ def serve(
 def gtp(agent: str, time: str | None) -> None:
     """Run one of our agents as a GTP engine, on standard input and output."""
     from arena.catalog import parse_spec
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
     from arena.serving.gtp import GtpEngine
 
     parse_spec("agent", agent)
-    engine = GtpEngine(agent, Clock.parse(time) if time else None)
+    engine = GtpEngine(agent, parse_seconds("--time", time) if time else None)
     lines = iter(lambda: sys.stdin.buffer.readline(_MAX_LINE).decode("latin-1"), "")
     for response in engine.converse(lines):
         write_out([response])
@@ -66,11 +66,11 @@ def gtp(agent: str, time: str | None) -> None:
 @click.option("--port", type=click.IntRange(0, 65535), default=5000, show_default=True)
 def jass_player(agent: str, time: str | None, host: str, port: int) -> None:
     """Serve one of our agents as a jass-kit HTTP player."""
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
     from arena.serving.jass_service import JassService
 
     with compile_notices():
-        service = JassService(agent, Clock.parse(time) if time else None, host, port)
+        service = JassService(agent, parse_seconds("--time", time) if time else None, host, port)
     with service:
         click.echo(f"http://{host}:{service.server_port}/arena")
         service.serve_forever()

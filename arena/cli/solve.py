@@ -69,11 +69,11 @@ def _solve_position(
 ) -> None:
     from agents.solver import UnknownError, solve
     from arena.catalog import load_game, vet_game
-    from arena.play.clocks import Clock
+    from arena.play.clocks import parse_seconds
     from arena.play.starts import play_moves
 
     with compile_notices():
-        game, seconds = load_game(spec), Clock.parse(time).seconds
+        game, seconds = load_game(spec), parse_seconds("--time", time)
         vet_game(game)
         state = game.start(seed, **({} if puzzle is None else {"puzzle": puzzle}))
         if game.is_dealt and seed is None and puzzle is None:

@@ -15,7 +15,6 @@ import click
 
 from arena.cli.options import cluster_option, workers_option
 from arena.cli.terminal import compile_notices, console, printable, say
-from gamekit.errors import InputError
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -86,16 +85,7 @@ def _ending_by(deadline: str | None) -> Iterator[float]:
     if deadline is None:
         yield math.inf
         return
-    from arena.play.clocks import Clock
-
-    try:
-        clock = None if "+" in deadline else Clock.parse(deadline)
-    except InputError:
-        clock = None
-    if clock is None:
-        raise InputError(
-            f'--deadline takes a time up to 168h, such as 90s or 9m, not "{deadline}".'
-        )
+    from arena.play.clocks import parse_seconds
 
     def give_up() -> None:
         say(
@@ -105,7 +95,7 @@ def _ending_by(deadline: str | None) -> Iterator[float]:
         )
         os._exit(1)
 
-    left = clock.seconds - time.process_time()  # Python's start counts too
+    left = parse_seconds("--deadline", deadline) - time.process_time()  # Python's start counts too
     watchdog = threading.Timer(left - _SECONDS_TO_BE_GONE, give_up)
     watchdog.start()
     try:

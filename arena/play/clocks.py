@@ -24,7 +24,7 @@ class Clock(msgspec.Struct, frozen=True):
     @classmethod
     def parse(cls, text: str) -> "Clock":
         matches = [_DURATION.fullmatch(part) for part in text.lower().split("+", 1)]
-        durations = [round(float(m[1]) * _SECONDS_IN[m[2]], 6) for m in matches if m]
+        durations = [_seconds(match) for match in matches if match]
         if len(durations) < len(matches):
             raise InputError(
                 f'"{text}" is not a time. Write a time for each move, such as 150ms or 2s, or a '
@@ -44,3 +44,21 @@ class Clock(msgspec.Struct, frozen=True):
 
 
 DEFAULT_CLOCK = Clock(0.15)
+
+
+def parse_seconds(option: str, text: str) -> float:
+    """The length of time that an option was given. Unlike a clock, it can have no increment.
+
+    >>> parse_seconds("--deadline", "1.5m")
+    90.0
+    """
+    match = _DURATION.fullmatch(text.lower())
+    if not (match and SHORTEST <= _seconds(match) <= LONGEST):
+        raise InputError(
+            f'"{text}" is not a time for {option}, which takes one from 1ms to 168h, such as 90s.'
+        )
+    return _seconds(match)
+
+
+def _seconds(duration: re.Match[str]) -> float:
+    return round(float(duration[1]) * _SECONDS_IN[duration[2]], 6)

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator
 import arena
 from agents.agent import Agent
 from arena.catalog import load_agent, load_game
-from arena.play.clocks import Clock
 from arena.serving.byo_yomi import GoClock, TimeSettings
 from gamekit.errors import IllegalActionError, InputError
 from gamekit.state import State
@@ -31,8 +30,9 @@ class GtpError(Exception):
 class GtpEngine:
     """Each `do_` method is a command. It takes the command's words, and returns the response."""
 
-    def __init__(self, agent: str, clock: Clock | None) -> None:
-        self._spec, self._own_clock = agent, clock
+    def __init__(self, agent: str, seconds: float | None) -> None:
+        """`seconds` is a time for each move, in place of the controller's clock."""
+        self._spec, self._own_seconds = agent, seconds
         self._size, self._komi = 9, 7.5
         self._agents: dict[str, Agent] = {}
         self._handicap: list[str] = []
@@ -193,8 +193,8 @@ class GtpEngine:
 
     def _seconds_for(self, state: State) -> float:
         """Our own time for a move if one was given, and else a share of the controller's clock."""
-        if self._own_clock or state.seat not in self._clocks:
-            return self._own_clock.seconds if self._own_clock else math.inf
+        if self._own_seconds or state.seat not in self._clocks:
+            return self._own_seconds or math.inf
         empty_points = int((state.view(0).board < 0).sum())
         wall = self._clocks[state.seat].allowance(max(empty_points // 2, _FEWEST_MOVES_LEFT))
         return max(wall * self._cpu_share, _LEAST_SECONDS)

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from arena.catalog import load_agent, load_game
-from arena.play.clocks import Clock
 from gamekit.errors import InputError, failing_to
 from jass import kit_format
 from jass.cards import CARDS, PUSH
@@ -21,11 +20,11 @@ _IDLE_SECONDS = 10
 class JassService(ThreadingHTTPServer):
     """Answers under any player name: `POST /NAME/action_trump` and `/NAME/action_play_card`."""
 
-    def __init__(self, agent: str, clock: Clock | None, host: str, port: int) -> None:
+    def __init__(self, agent: str, seconds: float | None, host: str, port: int) -> None:
         self._game: Any = load_game("jass")
         self._game.load_all()
         self._agent = load_agent(agent, self._game)
-        self._seconds = clock.seconds if clock else math.inf
+        self._seconds = seconds or math.inf
         self._thinking = threading.Lock()
         with failing_to(f"listen on {host}:{port}", "Give another --host or --port."):
             super().__init__((host, port), _Handler)

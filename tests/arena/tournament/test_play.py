@@ -8,12 +8,14 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from helpers import courses, play, records, run_arena, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 import arena
 from arena.catalog import AGENTS, GAMES, parse_spec
+from arena.cli import cli
 from arena.config.config import read_config
 from arena.config.entrants import resolve_entrants
 from arena.config.toml import bundled
@@ -207,6 +209,13 @@ def test_every_bundled_config_names_real_agents(name):
 )
 def test_times_are_read_as_people_write_them(text, clock):
     assert Clock.parse(text) == Clock(*clock)
+
+
+@pytest.mark.parametrize("command", ["gtp random", "analyze run", "positions isolation"])
+def test_a_time_for_each_move_takes_no_increment(command):
+    done = CliRunner().invoke(cli, f"{command} --time 60s+1s")
+    assert isinstance(done.exception, arena.InputError)
+    assert '"60s+1s" is not a time for --time' in str(done.exception)
 
 
 @given(st.text("0123456789.+ msh-e", max_size=12))
