@@ -117,7 +117,7 @@ def check_hidden(folder: Path) -> None:
     """Refuse a run folder that lies where every bot may read."""
     if not CAN_FORK:
         return
-    from arena.bots.sandbox.linux import SYSTEM_PATHS
+    from arena.bots.sandbox.landlock import SYSTEM_PATHS
     from gamekit.jit.cache import cache_folder
 
     for path in (*SYSTEM_PATHS, *python_paths(), str(cache_folder())):

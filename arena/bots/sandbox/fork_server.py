@@ -20,7 +20,7 @@ import msgspec
 from arena.bots import borrowing
 from arena.bots.launch import Launch, program_paths, python_paths
 from arena.bots.messages import HANDED_OVER, NOTICES
-from arena.bots.sandbox import linux
+from arena.bots.sandbox import landlock, linux, seccomp
 from arena.temporary import remove_temporary
 
 FORK, END, END_AND_REPORT = b"F", b"E", b"R"
@@ -59,9 +59,9 @@ def _prepare(spec: str, flags: list[str]) -> None:
         if "sandbox" in flags:
             semaphores.avoid_shared_names()
     if "sandbox" in flags:
-        linux.call_filter()
+        seccomp.call_filter()
         if "no-agents" in flags:
-            linux.hide(borrowing.closed_paths(), but=borrowing.open_files())
+            landlock.hide(borrowing.closed_paths(), but=borrowing.open_files())
     os.environ["PYTHONPATH"] = str(Path(__file__).with_name("startup"))
     os.environ["ARENA_BOT_FLAGS"] = " ".join(flags)
     linux.die_first_when_memory_runs_out()
@@ -145,15 +145,15 @@ def _run_program(confined: bool) -> None:
     os.execve(launch.command[0], launch.command, os.environ | launch.environment)
 
 
-def _confine() -> linux.FileRules:
-    linux.restrict_calls()
-    files = linux.FileRules()
-    files.allow([*linux.SYSTEM_PATHS, *python_paths()])
+def _confine() -> landlock.FileRules:
+    seccomp.restrict_calls()
+    files = landlock.FileRules()
+    files.allow([*landlock.SYSTEM_PATHS, *python_paths()])
     files.allow([os.devnull], write=True)
     return files
 
 
-def _hand_over(launch: Launch, files: linux.FileRules | None) -> None:
+def _hand_over(launch: Launch, files: landlock.FileRules | None) -> None:
     linux.check_address_space(launch.hosting.memory)
     if files:
         linux.limit_resources(file_bytes=launch.file_bytes)

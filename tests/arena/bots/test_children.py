@@ -126,8 +126,8 @@ def test_on_older_landlock_a_bot_signals_its_child_and_nobody_else(abi):
     older = f"""
         import sys
         sys.path += {[path for path in sys.path if path]}
-        from arena.bots.sandbox import linux
-        linux.landlock_abi = lambda: {abi}
+        from arena.bots.sandbox import landlock
+        landlock.landlock_abi = lambda: {abi}
     """
     write(next(Path("env/lib").glob("python*/site-packages")) / "sitecustomize.py", older)
     script = f"""
