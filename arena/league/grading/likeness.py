@@ -3,11 +3,10 @@
 Good bots agree on good moves, so, as with a written exam, only a shared mistake makes a lead.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
-from scipy import sparse
 
 from arena.league.grading.exam import Exam
 from arena.league.grading.results import CHOICE, Result, Results
@@ -91,12 +90,22 @@ def alike_pairs(choices: Mapping[str, np.ndarray]) -> Iterator[tuple[str, str, n
     is_rare = makers[columns] <= most
     rare = np.split(is_rare, np.cumsum(sizes)[:-1])
     teams = np.repeat(np.arange(count), sizes)[is_rare]
-    made = sparse.csr_array(  # [team, move]
-        (np.ones(len(teams), np.int32), (teams, columns[is_rare])), (count, len(makers))
-    )
-    shared = sparse.triu(made @ made.T, 1)  # [team, team]
-    for row, column, number in zip(shared.row, shared.col, shared.data, strict=True):
+    for (row, column), number in sorted(_shared_moves(teams, moves[is_rare], most).items()):
         first, second = choices[names[row]], choices[names[column]]
         if number >= FEWEST_RARE_MOVES and agreement(first, second) >= LEAST_AGREEMENT:
             both = np.intersect1d(first["move"][rare[row]], second["move"], assume_unique=True)
             yield names[row], names[column], both
+
+
+def _shared_moves(teams: np.ndarray, moves: np.ndarray, most: int) -> Counter[tuple[int, int]]:
+    """How many moves each pair of teams shares. `teams[i]`, which ascends, made `moves[i]`.
+
+    At most `most` teams made any one move, so sorting by move puts them that close together.
+    """
+    order = np.argsort(moves, kind="stable")
+    teams, moves = teams[order], moves[order]
+    shared = Counter[tuple[int, int]]()
+    for gap in range(1, most):
+        same = moves[:-gap] == moves[gap:]
+        shared.update(zip(teams[:-gap][same].tolist(), teams[gap:][same].tolist(), strict=True))
+    return shared

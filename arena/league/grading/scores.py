@@ -1,14 +1,13 @@
-"""What one team's games in one test come to."""
+"""A team's mean score in one test, and its confidence interval."""
 
 import math
 import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scipy.special import stdtrit
+from arena.stats.quantiles import Z_95, t_95
 
 _ROUNDING = 1e-9
-_Z = statistics.NormalDist().inv_cdf(0.975)
 
 
 class Score(NamedTuple):
@@ -40,10 +39,10 @@ def score_of(scores: Sequence[float], set_size: int, *, are_shares: bool = False
     if len(sets) == 1:
         return Score(mean, 0.0, 1.0)
     if (variance := statistics.variance(sets) / len(sets)) > _ROUNDING**2:
-        t = float(stdtrit(len(sets) - 1, 0.975))  # since the spread is itself an estimate
-        effective = mean * (1 - mean) / variance * (_Z / t) ** 2
+        t = t_95(len(sets) - 1)  # since the spread is itself an estimate
+        effective = mean * (1 - mean) / variance * (Z_95 / t) ** 2
         size = effective if are_shares else min(effective, size)
-    weight = _Z**2 / size
+    weight = Z_95**2 / size
     centre = (mean + weight / 2) / (1 + weight)
     margin = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
     return Score(mean, min(max(centre - margin, 0.0), mean), max(min(centre + margin, 1.0), mean))
