@@ -14,7 +14,8 @@ import pytest
 from helpers import DATA, after, ask, json_lines, needs_sandbox, play, records, run_arena, write
 
 import arena
-from arena.league.league import play_league, submit
+from arena.league.playing import play_league
+from arena.league.submitting import submit
 from arena.league.tokens import team_of
 from arena.records.export import export_run
 from arena.site.uploads import Uploads

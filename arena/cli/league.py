@@ -51,7 +51,7 @@ def play(folder: Path, workers: int | None, cluster: str | None, as_json: bool) 
     """Play the games that new or changed bots need, and show the standings."""
     from arena.cli.progress import showing_progress
     from arena.cli.standings import show_standings
-    from arena.league.league import play_league
+    from arena.league.playing import play_league
 
     with showing_progress(resumes_with_out=False) as progress:
         standings = play_league(folder, progress, workers=workers, cluster=cluster)
@@ -102,8 +102,8 @@ def list_(folder: Path) -> None:
 @click.argument("name")
 def withdraw(folder: Path, name: str) -> None:
     """Take a bot and its games out of the standings."""
-    from arena.league.league import withdraw
     from arena.league.names import find_name
+    from arena.league.submitting import withdraw
     from arena.league.tokens import token_holders
 
     name = withdraw(folder, name)

@@ -31,7 +31,8 @@ def submit(bots: tuple[str, ...], place: str, name: str | None, replace: bool, t
 def _submit_here(bots: tuple[str, ...], folder: Path, name: str | None, replace: bool) -> bool:
     """Enter bots in a league on this machine, and return whether any was refused."""
     from arena.league.entries import Entry, plan_entries
-    from arena.league.league import RejectedError, describe_entry, submit, terms_of
+    from arena.league.league import terms_of
+    from arena.league.submitting import RejectedError, describe_entry, submit
     from arena.store import open_run
     from arena.tournament.check import describe_check
     from arena.tournament.executors import open_executor

@@ -44,8 +44,8 @@ def void(
     from arena.cli.progress import showing_progress
     from arena.cli.standings import show_standings
     from arena.config.config import config_from_arguments
-    from arena.league.league import play_league
     from arena.league.names import known_name
+    from arena.league.playing import play_league
     from arena.site import uploads
     from arena.store import is_locked, open_run
     from arena.tournament.run import refuse_a_grading, resume_run

@@ -2,18 +2,18 @@
 
 import contextlib
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from arena.bots.submissions.downloads import HandIn, expand, stamp_at
-from arena.bots.submissions.heuristics import search_name, spec_for
-from arena.bots.submissions.naming import Stamp, own_name, team_names
+from arena.bots.submissions.downloads import expand
+from arena.bots.submissions.hand_ins import HandIn, stamp_at
+from arena.bots.submissions.naming import own_name, team_names
+from arena.bots.submissions.platforms import Stamp
 from arena.bots.submissions.specs import split_path
-from arena.catalog import load_agent, load_game
+from arena.catalog import load_game
 from arena.config.entrants import Entrant, resolve
 from arena.league.names import find_name, name_key, safe_name
 from arena.league.teams import read_teams
@@ -21,7 +21,6 @@ from arena.store import Store
 from arena.temporary import temporary_folder
 from gamekit.errors import InputError
 from gamekit.game import Game
-from gamekit.options import split_options
 
 
 class Entry(msgspec.Struct):
@@ -66,40 +65,7 @@ def plan_entries(store: Store, specs: Sequence[str], *, replace: bool = False) -
     return entries
 
 
-def resolve_submission(
-    spec: str, name: str, game: Game, search: str | None, copies: Path
-) -> Entrant:
-    """A team's bot, copied into `copies`. With `search`, it is the team's heuristic in that."""
-    if search:
-        path, options = split_path(spec)
-        if any(key != "file" for key, _ in split_options(options)):
-            raise InputError(
-                f"every heuristic here plays in {search}, so it takes no options but file. "
-                "Give evaluate's parameters their values as defaults."
-            )
-        spec = ",".join(filter(None, [spec_for(search, path), options]))
-    entrant = resolve(spec, game, Path(), copies, name).entrant
-    _check_is_files(entrant)
-    if search and not (entrant.bot and entrant.bot.search):
-        raise InputError("only a heuristic can enter here: a .py file with evaluate(state, seat).")
-    return entrant
-
-
-def without_paths(message: str, spec: str) -> str:
-    """An error about a submission as its team may read it, with none of the organiser's folders."""
-    path = split_path(spec)[0]
-    message = re.sub(rf"^{re.escape(path)}(:\S+)?: ", "", message)
-    message = message.replace(f"{path} ", f"{os.path.basename(path)} ", 1)
-    return message.replace(os.path.join(os.path.dirname(origin_of(spec)), ""), "")
-
-
-def check_search(search: str | None, game: Game) -> None:
-    if search is not None:
-        search_name(search.partition(":")[0])
-        load_agent(search, game)
-
-
-def _check_is_files(entrant: Entrant) -> None:
+def check_is_files(entrant: Entrant) -> None:
     if entrant.bot is None or entrant.is_service:
         raise InputError(
             f"{entrant.spec} is not a bot's files. Only the league's config can enter it."
@@ -133,7 +99,7 @@ def _entries_in(spec: str, game: Game) -> list[Entry]:
             return [Entry(spec, origin=origin_of(spec))]
         with temporary_folder() as copies:  # a label, a command, or a mistake
             entrant, path = resolve(spec, game, Path(), copies)
-        _check_is_files(entrant)
+        check_is_files(entrant)
     except InputError as error:
         return [Entry(spec, problem=str(error))]
     is_labelled = entrant.spec != spec.strip()

@@ -2,12 +2,12 @@
 
 import contextlib
 import datetime
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from arena.config.config import MAX_ENTRANTS
-from arena.league.names import checked_name, find_name
+from arena.league.names import checked_name, find_name, name_key
 from arena.store import Store
 from gamekit.errors import InputError
 
@@ -22,10 +22,10 @@ class Team(msgspec.Struct, omit_defaults=True):
     origin: str = ""
     """Where its latest bot came from: a path, or a course platform's id for the student."""
     deadline: datetime.datetime | None = None
-    """Counts where it is later than the league's."""
+    """An extension. It counts only if it is later than the league's deadline."""
     withdrawn: datetime.datetime | None = None
     refusal: Refusal | None = None
-    """Of the latest bot that was not entered."""
+    """Why its latest refused bot was not entered."""
     student: str = ""
     platform_id: str = ""
     """These two are from the last hand-in that came in a course platform's download."""
@@ -39,7 +39,7 @@ def read_teams(store: Store) -> dict[str, Team]:
 
 @contextlib.contextmanager
 def changing_team(store: Store, name: str) -> Iterator[Team]:
-    """Use it inside a transaction."""
+    """A team's details, which are stored when the block ends. Use it inside a transaction."""
     teams = read_teams(store)
     yield teams.setdefault(find_name(name, teams) or name, Team())
     store.put("team_details", teams)
@@ -51,23 +51,25 @@ def read_team(store: Store, name: str) -> Team:
 
 
 def token_hashes(store: Store) -> dict[str, str]:
-    """By team."""
+    """The hash of each team's token, by the team's name."""
     return store.get("teams", dict[str, str]) or {}
 
 
-def team_names(store: Store) -> list[str]:
+def known_teams(store: Store) -> list[str]:
     """Every team that has a bot or a token. The first spelling of a name is the league's."""
     submitted = (submission.entrant.name for submission in store.submissions())
     return list(dict.fromkeys([*submitted, *token_hashes(store)]))
 
 
-def team_name(store: Store, typed: str) -> str:
-    """The league's spelling of a team's name; or a new name, checked."""
-    names = team_names(store)
-    if name := find_name(typed, names):
-        return name
-    if house := find_name(typed, store.settings().names):
-        raise InputError(f"{house} is one of the league's own entrants. Give another name.")
-    if len(names) >= MAX_ENTRANTS:
-        raise InputError(f"the league is full, at {MAX_ENTRANTS:,} teams.")
-    return checked_name(typed)
+def league_spellings(store: Store, typed: Iterable[str]) -> Iterator[str]:
+    """For each typed name, the league's spelling of that team; or else the new name, checked."""
+    teams = {name_key(name): name for name in reversed(known_teams(store))}
+    entrants = {name_key(name): name for name in store.settings().names}
+    for name in typed:
+        if (key := name_key(name)) not in teams:
+            if house := entrants.get(key):
+                raise InputError(f"{house} is one of the league's own entrants. Give another name.")
+            if len(teams) >= MAX_ENTRANTS:
+                raise InputError(f"the league is full, at {MAX_ENTRANTS:,} teams.")
+            teams[key] = checked_name(name)
+        yield teams[key]

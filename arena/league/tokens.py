@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from arena.league.league import terms_of
-from arena.league.names import find_name, known_name
-from arena.league.teams import team_name, team_names, token_hashes
+from arena.league.names import find_name, known_name, name_key
+from arena.league.teams import known_teams, league_spellings, token_hashes
 from arena.store import Store
 
 
@@ -15,20 +15,16 @@ def issue_tokens(folder: Path, names: Iterable[str]) -> dict[str, str]:
     """A new token for each team. Any earlier one of theirs stops working."""
     with Store(folder) as store, store.transaction():
         terms_of(store)
-        tokens = {}
-        for typed in names:
-            name = team_name(store, typed)
-            _end_token(store, name, "replaced")
-            tokens[name] = secrets.token_hex(16)
-            store.put("teams", token_hashes(store) | {name: _hash(tokens[name])})
+        tokens = {name: secrets.token_hex(16) for name in league_spellings(store, names)}
+        _end_tokens(store, tokens, "replaced")
+        store.put("teams", token_hashes(store) | {name: _hash(t) for name, t in tokens.items()})
     return tokens
 
 
 def revoke_tokens(folder: Path, names: Iterable[str]) -> None:
     with Store(folder) as store, store.transaction():
         holders = list(token_hashes(store))
-        for typed in names:
-            _end_token(store, known_name("team", typed, holders), "revoked")
+        _end_tokens(store, [known_name("team", typed, holders) for typed in names], "revoked")
 
 
 def token_holders(folder: Path) -> list[str]:
@@ -37,10 +33,11 @@ def token_holders(folder: Path) -> list[str]:
 
 
 def team_of(store: Store, token: str) -> str | None:
+    """The team that holds this token, if any does."""
     given = _hash(token)
     for name, known in token_hashes(store).items():
         if secrets.compare_digest(known, given):
-            return find_name(name, team_names(store))
+            return find_name(name, known_teams(store))
     return None
 
 
@@ -49,11 +46,11 @@ def fate_of(store: Store, token: str) -> str | None:
     return _ended(store).get(_hash(token))
 
 
-def _end_token(store: Store, name: str, fate: str) -> None:
-    hashes = token_hashes(store)
-    if holder := find_name(name, hashes):
-        store.put("ended_tokens", _ended(store) | {hashes.pop(holder): fate})
-        store.put("teams", hashes)
+def _end_tokens(store: Store, names: Iterable[str], fate: str) -> None:
+    keys, hashes = set(map(name_key, names)), token_hashes(store)
+    ended = [hashes.pop(holder) for holder in list(hashes) if name_key(holder) in keys]
+    store.put("ended_tokens", _ended(store) | dict.fromkeys(ended, fate))
+    store.put("teams", hashes)
 
 
 def _ended(store: Store) -> dict[str, str]:

@@ -13,7 +13,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from arena.catalog import load_game
-from arena.league.league import RejectedError, describe_entry, has_games_left, play_league, submit
+from arena.league.playing import has_games_left, play_league
+from arena.league.submitting import RejectedError, describe_entry, submit
 from arena.site.uploads import Upload, Uploads
 from arena.store import Submission, open_run
 from arena.tournament.check import describe_check

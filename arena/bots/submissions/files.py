@@ -1,4 +1,4 @@
-"""A bot's files, from a file, a folder or a zip, and the unchanging copy that plays."""
+"""Reading a bot's files from a file, a folder or a zip, and writing a read-only copy of them."""
 
 import contextlib
 import functools
@@ -20,8 +20,8 @@ from gamekit.errors import InputError, failing_to
 MAX_BYTES = 200 << 20
 MAX_FILES = 5000
 MAX_DEPTH = 32
+_MAX_NAME_BYTES = 255
 _CLUTTER = {"__MACOSX", "__pycache__", ".DS_Store", ".git", ".ipynb_checkpoints", "Thumbs.db"}
-# A folder that holds one of these is a run, a league or a Python environment: not part of a bot.
 _FOREIGN_MARKERS = {"results.sqlite", "pyvenv.cfg", "conda-meta"}
 # What `python -m venv .` adds to a project's own folder.
 _ENVIRONMENT = {"pyvenv.cfg", "bin", "include", "lib", "lib64", "scripts", "share"}
@@ -49,6 +49,10 @@ class Node:
     def is_zip(self) -> bool:
         return not self.is_folder and self.name.lower().endswith(".zip")
 
+    @property
+    def is_container(self) -> bool:
+        return self.is_folder or self.is_zip
+
     def read(self) -> File:
         raise NotImplementedError
 
@@ -57,6 +61,7 @@ class Node:
         return _open_zip(self.path, io.BytesIO(self.read().data)).listing()
 
     def is_foreign(self) -> bool:
+        """Whether it is a run, a league or a Python environment, and so no part of a bot."""
         names = {node.name for node in self.listing()} if self.is_folder else set()
         is_project = "pyvenv.cfg" in names and any(name.endswith(".py") for name in names)
         return bool(names & _FOREIGN_MARKERS) and not is_project
@@ -88,8 +93,13 @@ class OnDisk(Node):
             if not self.is_folder:
                 status = self.path.stat()
                 return _zip_on_disk(self.path, status.st_size, status.st_ctime_ns).listing()
-            paths = [p for p in self.path.iterdir() if p.is_file() or p.is_dir() or p.is_symlink()]
-        return [OnDisk(path, is_named_by_user=False) for path in sorted(paths)]
+            with os.scandir(self.path) as entries:
+                found = frozenset(
+                    (each.name, each.is_symlink(), each.is_dir(follow_symlinks=False))
+                    for each in entries
+                    if each.is_symlink() or each.is_file() or each.is_dir()
+                )
+            return _folder_on_disk(self.path, found)
 
     def is_foreign(self) -> bool:
         markers = (self.path / name for name in _FOREIGN_MARKERS)
@@ -140,10 +150,8 @@ class _ZippedFolder(Node):
         folders: dict[str, _Members] = {}
         for path, info in self._members:
             name, _, rest = path.partition("/")
-            if ":" in name:  # on Windows, a drive
+            if name[1:2] == ":":  # on Windows, a drive
                 raise InputError(f"{self.path} is refused: {name} points outside its folder.")
-            if len(name.encode()) > 255:
-                raise InputError(f"{self.path} is refused: a name in it is too long.")
             if rest:
                 folders.setdefault(name, []).append((rest, info))
             else:
@@ -153,6 +161,16 @@ class _ZippedFolder(Node):
                 raise InputError(f"{self.path} holds {name} as both a file and a folder.")
             nodes[name] = _ZippedFolder(self.path / name, self._archive, members)
         return [nodes[name] for name in sorted(nodes)]
+
+
+@functools.lru_cache(maxsize=64)
+def _folder_on_disk(path: Path, entries: frozenset[tuple[str, bool, bool]]) -> list[Node]:
+    """The same nodes for as long as the entries keep their names and types.
+
+    A class's folder is listed once for each student, and making its nodes is the slow part.
+    """
+    paths = sorted(path / name for name, *_ in entries)
+    return [OnDisk(each, is_named_by_user=False) for each in paths]
 
 
 @functools.lru_cache(maxsize=2)
@@ -197,7 +215,7 @@ def files_of(node: Node) -> Files:
 
 def contents(node: Node, prefix: str = "") -> Iterator[tuple[str, Node]]:
     """The files in a folder or zip; or the file itself."""
-    for child in node.children() if node.is_folder or node.is_zip else [node]:
+    for child in node.children() if node.is_container else [node]:
         if child is node or not child.is_foreign():
             yield from walk(child, prefix + child.name)
 
@@ -206,10 +224,20 @@ def walk(node: Node, name: str) -> Iterator[tuple[str, Node]]:
     """Each file at or below `node`, with the path that it has if `node` is called `name`."""
     if name.count("/") > MAX_DEPTH:
         raise InputError(f"{node.path} is nested deeper than {MAX_DEPTH} folders.")
+    if isinstance(node, _ZippedFile | _ZippedFolder):
+        _check_name(name.rpartition("/")[2], node)
     if node.is_folder:
         yield from contents(node, name and f"{name}/")
     else:
         yield name, node
+
+
+def _check_name(name: str, node: Node) -> None:
+    """A zip can hold names that cannot safely be written to disk."""
+    if ":" in name:  # on Windows, a drive or a hidden stream
+        raise InputError(f"{node.path} is refused: its name has a colon. Rename it.")
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        raise InputError(f"{node.path.parent} is refused: a name in it is too long.")
 
 
 def collect(
@@ -236,6 +264,7 @@ def _bulk_of(files: Files, *, by_size: bool) -> str:
 
 
 def unwrapped(files: Files) -> Files:
+    """Without the folders that hold all of the files."""
     while all("/" in name for name in files) and len({n.partition("/")[0] for n in files}) == 1:
         files = {name.partition("/")[2]: file for name, file in files.items()}
     return files
@@ -256,12 +285,13 @@ def with_zips_unpacked(owner: Path, files: Files) -> Files:
 
 
 def digest(files: Files) -> str:
+    """A hash of the files' names and contents, which serves as a bot's version."""
     hashes = [(name, hashlib.sha256(files[name].data).hexdigest()) for name in sorted(files)]
     return hashlib.sha256(ascii(hashes).encode()).hexdigest()[:20]
 
 
 def write_files(files: Files, home: Path) -> None:
-    """Make `home` a copy, whole or not at all. One that exists is the same copy already."""
+    """Write a read-only copy to `home`, atomically. If `home` exists, it is taken to be that."""
     if home.exists():
         return
     home.parent.mkdir(parents=True, exist_ok=True)

@@ -1,17 +1,14 @@
-"""Whose a path is: the names that course platforms give files, and the names of teams."""
+"""Naming a team after the path of its submission."""
 
 import os
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
-from typing import NamedTuple
 
 from arena.bots.submissions.kinds import ENTRY_FILES, SCRIPT
+from arena.bots.submissions.platforms import stamp_of, tidy
 
-_MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission(?:_[a-z]+)?(?:_(.*))?")
-_CANVAS = re.compile(r"(.+?)_((?:LATE|late)_)?(\d{3,})_(?:\d{3,}_(.+)|((?:text|link)\.html))")
 _CODE = re.compile(r"(.+)\.(py|ipynb|zip|sh)", re.IGNORECASE)
 
 PROJECT_PARTS = frozenset(
@@ -19,29 +16,11 @@ PROJECT_PARTS = frozenset(
     doc docs report reports images test tests example examples notebooks scripts service utils logs
     build dist bin""".split()
 )
-"""What the folders within one project are called."""
+"""The usual names of the folders within one project."""
 _GENERIC = PROJECT_PARTS | {
     *"main ai submission mybot my_bot myagent my_agent myplayer my_player".split(),
     *(PurePath(name).stem for name in (*ENTRY_FILES, SCRIPT)),
 }
-
-
-class Stamp(NamedTuple):
-    """What Moodle or Canvas puts into the name of a student's file or folder."""
-
-    student: str
-    id: str
-    late: bool
-    original: str
-    """The name that the student gave it. Moodle's folders have none."""
-
-
-def stamp_of(name: str) -> Stamp | None:
-    if match := _MOODLE.fullmatch(name):
-        return Stamp(tidy(match[1]), match[2], False, match[3] or "")
-    if match := _CANVAS.fullmatch(name):
-        return Stamp(tidy(match[1]), match[3], bool(match[2]), match[4] or match[5])
-    return None
 
 
 def is_code(name: str) -> bool:
@@ -88,10 +67,6 @@ def team_names(paths: Sequence[str | PurePath]) -> list[str]:
 
 
 def _telling_parts(path: PurePath) -> list[PurePath]:
+    """The path and its parents, nearest first, without those whose names could be anyone's."""
     parts = [part for part in (path, *path.parents) if part.name]
     return [part for part in parts if own_name(part).lower() not in _GENERIC] or [path]
-
-
-def tidy(name: str) -> str:
-    """macOS stores Ä as two characters, which would not equal the one that is typed."""
-    return unicodedata.normalize("NFC", name).strip() or name

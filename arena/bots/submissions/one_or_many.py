@@ -1,4 +1,4 @@
-"""Whether a folder that no platform has marked is a class, or one student's project."""
+"""Deciding whether a plain folder, not a platform's download, is a class or one project."""
 
 import re
 import sys
@@ -10,7 +10,7 @@ from arena.bots.submissions.files import Files, Node
 from arena.bots.submissions.kinds import ENTRY_FILES, KINDS, SCRIPT
 from arena.bots.submissions.naming import PROJECT_PARTS
 from arena.bots.submissions.outline import outline
-from arena.bots.submissions.recognition import entries_in, one_teams_assignments
+from arena.bots.submissions.recognition import entries_in, misspelt_choose, one_teams_assignments
 from arena.bots.submissions.services import served
 
 _COURSE_FILES = {*ENTRY_FILES} - {"bot.py"}
@@ -28,7 +28,7 @@ class Part:
     def __init__(self, name: str, node: Node, code: Files | None, game: Any) -> None:
         """`code` is None if it cannot be read."""
         self.name, self.entry = name, node.name
-        self.is_container = node.is_folder or node.is_zip
+        self.is_container = node.is_container
         self.has_code = code != {}
         sources = sources_in(code or {})
         # An example is known as one by its folder's name.
@@ -37,26 +37,28 @@ class Part:
         fits = any(player.kind.fits(game) for player in players)
         self.is_bot = node.is_zip if code is None else fits or bool({SCRIPT, "bot.py"} & {*code})
         self.is_for_another_game = bool(players) and not fits
+        self.is_misspelt_bot = not players and bool(misspelt_choose(sources.values()))
         self.is_service = any(b"add_player" in text and served(text) for text in sources.values())
         own = {PurePath(each).stem for path in sources for each in path.split("/")}
         imports = {p.lstrip(".") for text in sources.values() for p in outline(text).imports}
         self.imports = {path.partition(".")[0] for path in imports} - own - sys.stdlib_module_names
         """The modules that it needs from outside itself."""
-        if (
-            not node.is_folder
-        ):  # a file may name its neighbours through the package that they are in
+        if not node.is_folder:  # a file may name its neighbours through their package
             self.imports |= {each for path in imports for each in path.split(".")[1:2]} - own
         self.paths = {s.decode() for text in sources.values() for s in _PATH_START.findall(text)}
         """The first folders of the relative paths that its code may use."""
 
 
 def looks_like_a_project(listing: set[str]) -> bool:
-    """Going by the names in a folder alone."""
+    """Whether a folder holds any name that is usual in one project, such as `src`."""
     return any(name in _PROJECT_FILES or name.lower() in PROJECT_PARTS for name in listing)
 
 
 def reading_of(parts: list[Part], listing: set[str]) -> Literal["one", "many", "either"]:
-    """`listing` has every name in the folder, those of hidden files too."""
+    """Whether a folder is one bot, many, or could be either.
+
+    `listing` has every name in the folder, those of hidden files too.
+    """
     bots = [part for part in parts if part.is_bot]
     names = {part.name for part in parts}
     has_signs_of_a_project = bool(
@@ -70,13 +72,15 @@ def reading_of(parts: list[Part], listing: set[str]) -> Literal["one", "many", "
     is_class = (
         len(parts) > len(bots) == 1
         and not has_signs_of_a_project
-        and all(part.is_container and not part.is_for_another_game for part in parts)
+        and (all(part.is_container for part in parts) or any(p.is_misspelt_bot for p in parts))
+        and not any(part.is_for_another_game for part in parts)
         and not bots[0].paths & names - {bots[0].name}
     )
     return "many" if is_class else "one"
 
 
 def _is_surely_one(bots: list[Part], parts: list[Part]) -> bool:
+    """Whether several players are one project's: its helpers, its drafts or what it serves."""
     imported = set[str]().union(*(bot.imports for bot in bots))
     rivals = [b for b in bots if b.name not in imported and b.entry.lower() not in PROJECT_PARTS]
     unexpected = [rival for rival in rivals if rival.entry not in _COURSE_FILES]

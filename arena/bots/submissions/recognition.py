@@ -1,6 +1,7 @@
 """Telling, without running anything, which of a submission's files and classes plays."""
 
 import ast
+import difflib
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -210,10 +211,26 @@ def _unrecognised(sources: Sources, file: str | None, name: str | None) -> Playe
             f"it holds only examples, tests or cheating agents: {listed}. "
             "Move your own player out of their folders, or name it by adding :file=PATH"
         )
+    subject = files[0] if len(files) == 1 else "its Python code"
+    if near := misspelt_choose(sources[each] for each in files):
+        raise NoBotError(f"{subject} defines no choose(turn). Is {near} meant to be choose?")
     raise NoBotError(
-        f"{files[0] if len(files) == 1 else 'its Python code'} defines no choose(turn), "
+        f"{subject} defines no choose(turn), "
         "nor a class with that method or with a course's. `arena new` writes a bot to start from."
     )
+
+
+def misspelt_choose(sources: Iterable[bytes]) -> str | None:
+    """The name of a function or method that looks like a failed try at `choose(turn)`."""
+    for found in map(outline, sources):
+        methods = [method for each in found.classes.values() for method in each.methods.items()]
+        for name, signature in [*found.functions.items(), *methods]:
+            if name == "choose" or not (signature and signature.names):
+                continue
+            likeness = difflib.SequenceMatcher(a=name.lower(), b="choose").ratio()
+            if likeness >= (0.5 if signature.names[0] == "turn" else 0.8):
+                return name
+    return None
 
 
 def _several(players: list[Player], everyone: list[Player]) -> SeveralBotsError:

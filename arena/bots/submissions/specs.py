@@ -18,8 +18,8 @@ from arena.bots.submissions.contents import (
     with_code_ready,
     with_unix_scripts,
 )
-from arena.bots.submissions.downloads import submission_at
 from arena.bots.submissions.files import Files, read_files
+from arena.bots.submissions.hand_ins import submission_at
 from arena.bots.submissions.kinds import ENTRY_FILES, HEURISTIC, KINDS, SCRIPT
 from arena.bots.submissions.naming import own_name
 from arena.bots.submissions.outline import outline

@@ -8,18 +8,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from arena.bots.submissions.downloads import HandIn, hand_ins
+from arena.bots.submissions.downloads import hand_ins
 from arena.bots.submissions.files import read_files, write_files
+from arena.bots.submissions.hand_ins import HandIn
 from arena.config.entrants import Entrant
 from arena.league.deadlines import describe_time, parse_deadline
-from arena.league.entries import resolve_submission, without_paths
 from arena.league.grading.config import GradingConfig
 from arena.league.grading.matching import match_roster
 from arena.league.grading.roster import Student, Team
-from arena.league.league import is_intact, terms_of
+from arena.league.league import terms_of
 from arena.league.names import name_key
+from arena.league.submitting import is_intact, resolve_submission, without_paths
 from arena.league.teams import Team as TeamDetails
-from arena.league.teams import read_teams, team_names
+from arena.league.teams import known_teams, read_teams
 from arena.store import FILE_NAME, Store, Submission
 from gamekit.errors import InputError
 from gamekit.game import Game
@@ -60,7 +61,7 @@ def collect(
         return candidates
     with Store(source) as store:
         league = _League(store, parse_deadline(config.deadline))
-        names = {name_key(name): name for name in reversed([*team_names(store), *league.teams])}
+        names = {name_key(name): name for name in reversed([*known_teams(store), *league.teams])}
         candidates = _place([league.hand_in_of(names[key]) for key in sorted(names)], roster)
         for candidate in candidates:
             league.take(candidate, games, out)

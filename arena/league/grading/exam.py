@@ -22,9 +22,9 @@ from arena.config.entrants import (
 )
 from arena.config.settings import Settings, differences, resolve_settings
 from arena.league.deadlines import now
-from arena.league.entries import check_search
 from arena.league.grading.config import MAX_GAMES, GradingConfig, TestConfig
-from arena.league.league import retire
+from arena.league.league import check_search
+from arena.league.submitting import retire
 from arena.play.seeds import derive
 from arena.play.sets import seatings
 from arena.play.starts import draw_starts

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from arena.config.entrants import Entrant
 from arena.home import ROOT
 from arena.league.deadlines import parse_deadline
-from arena.league.entries import resolve_submission
 from arena.league.grading.collecting import Candidate, collect, is_league, unused_name
 from arena.league.grading.config import GradingConfig
 from arena.league.grading.exam import Exam
@@ -21,6 +20,7 @@ from arena.league.grading.marks import Mark, mark_of, student_sheet, team_sheet
 from arena.league.grading.results import Result, Results, failed, result_of
 from arena.league.grading.roster import read_roster
 from arena.league.names import known_name, name_key
+from arena.league.submitting import resolve_submission
 from arena.play.seeds import fresh_seed
 from arena.store import Store
 from arena.tournament.executors import GameExecutor, open_executor

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from arena.bots.submissions.downloads import HandIn
+from arena.bots.submissions.hand_ins import HandIn
 from arena.league.grading.roster import Student, Team, id_key
 from arena.league.names import name_key
 

@@ -92,6 +92,67 @@ def test_canvas_files_are_put_together_under_their_original_names(download):
     assert {"bot.py", "helper.py", "part-1.csv"} <= everyone["dan"].files().keys()
 
 
+def blackboard(title, word):
+    attempts = {
+        ("ada_lee", "01"): {"bot.py": "import helper\n" + bot(1), "helper.py": "", "net-1.csv": ""},
+        ("ben_lee", "01"): {"bot.py": bot(0)},
+        ("ben_lee", "02"): {"mine.zip": zipped({"mine/better.py": bot(2)})},
+        ("ben_lee", "03"): {"report.pdf": "%PDF"},
+        ("20300123", "01"): {"agent-2.py": bot(3)},
+        ("dan", "01"): {},
+    }
+    files = {}
+    for (user, day), own in attempts.items():
+        prefix = f"{title}_{user}_{word}_2030-01-{day}-17-59-00"
+        files[f"{prefix}.txt"] = f"Name: Someone ({user})\nAssignment: {title}\n"
+        files |= {f"{prefix}_{name}": data for name, data in own.items()}
+    return files
+
+
+@pytest.mark.parametrize(
+    ("title", "word"), [("Project 1: Bots", "attempt"), ("AI_101_2030_bots", "尝试")]
+)
+def test_blackboard_gives_each_username_its_last_attempt_with_code(download, title, word):
+    path = download(blackboard(title, word))
+    bots, left_out = entered(path)
+    assert (bots, list(left_out)) == ({"ada_lee": 1, "ben_lee": 2, "20300123": 3}, ["dan"])
+    everyone = hand_ins(Path(path), arena.load_game("isolation"))
+    assert {each.id: sorted(each.files()) for each in everyone} == {
+        "ada_lee": ["bot.py", "helper.py", "net-1.csv"],
+        "ben_lee": ["better.py"],
+        "20300123": ["agent-2.py"],
+        "dan": [],
+    }
+
+
+def test_only_canvas_numbers_a_file_that_is_handed_in_again(download):
+    path = download({f"Ada_1_assignsubmission_file_part-{n}.py": "" for n in (1, 2)})
+    (ada,) = hand_ins(Path(path), arena.load_game("isolation"))
+    assert sorted(ada.files()) == ["part-1.py", "part-2.py"]
+
+
+@pytest.mark.parametrize("name", ["at 10:30.png", "x" * 256], ids=["colon", "long"])
+def test_a_file_name_that_cannot_be_unpacked_costs_only_its_student(name):
+    Path("class.zip").write_bytes(zipped(CANVAS | {f"anne_201_9010_{name}": ""}))
+    bots, left_out = entered("class.zip")
+    assert (list(bots), list(left_out)) == (["ben", "dan", "eve"], ["anne", "flo"])
+
+
+def test_a_folder_that_changes_is_read_afresh():
+    write("class/ada_201_9001_bot.py", bot(1))
+    assert entered("class/ada")[0] == {"ada": 1}
+    write("class/ada_201_9002_bot-1.py", bot(2))
+    assert entered("class/ada")[0] == {"ada": 2}
+
+
+@pytest.mark.parametrize("name", ["chose", "Choose", "choose_move"])
+def test_a_student_who_misspelt_choose_is_reported_beside_a_single_bot(download, name):
+    files = {"ada.py": bot(1), "ben.py": bot(2).replace("choose", name)}
+    bots, left_out = entered(download(files))
+    assert bots == {"ada": 1}
+    assert f"Is {name} meant to be choose?" in left_out["ben"]
+
+
 @pytest.mark.parametrize(
     "files",
     [
@@ -124,8 +185,9 @@ def test_one_student_with_two_drafts_is_no_group(download):
     assert entered(download(files))[0] == {"ada": 1, "ben": 2}
 
 
-def test_a_download_that_the_shell_has_expanded_gives_the_same_entrants(download):
-    path = download(CANVAS)
+@pytest.mark.parametrize("files", [CANVAS, blackboard("HW1", "尝试")], ids=["canvas", "blackboard"])
+def test_a_download_that_the_shell_has_expanded_gives_the_same_entrants(download, files):
+    path = download(files)
     assert entered(*map(str, sorted(Path("class").iterdir()))) == entered(path)
 
 
@@ -183,6 +245,8 @@ def test_a_class_with_no_platform_marks_is_still_a_class(download, files, bots, 
         {"bot.py": "import search\n" + bot(1), "search.py": bot(0)},
         {"src/agent.py": bot(1), "examples/other.py": bot(0), "data/book.txt": ""},
         {"mine/agent.py": "open('../tables/a')\n" + bot(1), "tables/a": ""},
+        {"mine.py": bot(1), "make_book.py": "def chosen(): pass\ndef main(turn): pass"},
+        {"mine.py": "import util\n" + bot(1), "util.py": "def choose_move(turn): pass"},
         {"bot.py": bot(1), "net_100_200_a.npy": "", "net_100_300_b.npy": ""},
     ],
 )

@@ -9,7 +9,9 @@ import pytest
 from helpers import needs_sandbox, one_game, play, records, run_arena, write
 
 import arena
-from arena.league.league import create_league, play_league, set_deadline, submit, withdraw
+from arena.league.league import create_league, set_deadline
+from arena.league.playing import play_league
+from arena.league.submitting import submit, withdraw
 
 pytestmark = needs_sandbox
 FIRST, LAST = (f"def choose(turn):\n    return turn.legal[{index}]\n" for index in (0, -1))

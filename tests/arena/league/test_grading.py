@@ -15,7 +15,8 @@ from helpers import ROOT, needs_sandbox, records, run_arena, write
 import arena
 from arena.league.grading.config import GradingConfig
 from arena.league.grading.grade import grade
-from arena.league.league import create_league, set_deadline, submit, withdraw
+from arena.league.league import create_league, set_deadline
+from arena.league.submitting import submit, withdraw
 from arena.league.tokens import issue_tokens
 from arena.tournament.executors import open_executor
 from arena.tournament.run import Progress

@@ -12,14 +12,9 @@ from helpers import ROOT, needs_sandbox, records, run_arena, write
 import arena
 from arena.league.deadlines import parse_deadline
 from arena.league.entries import plan_entries
-from arena.league.league import (
-    RejectedError,
-    create_league,
-    play_league,
-    set_deadline,
-    submit,
-    withdraw,
-)
+from arena.league.league import create_league, set_deadline
+from arena.league.playing import play_league
+from arena.league.submitting import RejectedError, submit, withdraw
 from arena.league.tokens import issue_tokens, revoke_tokens, team_of
 from arena.play.seat import HostError
 from arena.tournament.executors import open_executor

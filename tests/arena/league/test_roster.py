@@ -9,7 +9,7 @@ import pytest
 from helpers import write
 
 import arena
-from arena.bots.submissions.downloads import HandIn
+from arena.bots.submissions.hand_ins import HandIn
 from arena.league.grading.config import read_grading_config
 from arena.league.grading.likeness import alike_pairs
 from arena.league.grading.matching import match_roster
@@ -120,6 +120,11 @@ def test_moves_that_much_of_the_class_makes_are_no_sign_of_copying():
     def choices(style):
         return np.array([(n, 100 * n + style, 0, 0) for n in range(20)], CHOICE)
 
-    styles = [0] * 6 + [1, 1, 2, 3, 4, 5]
+    styles = [1, 0, 0, 0, 0, 0, 2, 2, 1, 3, 1, 4]
     pairs = alike_pairs({f"t{n}": choices(style) for n, style in enumerate(styles)})
-    assert [pair[:2] for pair in pairs] == [("t6", "t7")]
+    assert [pair[:2] for pair in pairs] == [
+        ("t0", "t8"),
+        ("t0", "t10"),
+        ("t6", "t7"),
+        ("t8", "t10"),
+    ]

@@ -13,7 +13,7 @@ import pytest
 from helpers import ENVIRONMENT, after, needs_sandbox, run_arena, wait_until, write
 from sites import BOT, new_league, serving
 
-from arena.league.league import withdraw
+from arena.league.submitting import withdraw
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs_sandbox

@@ -25,7 +25,8 @@ from helpers import (
 from sites import BOT, new_league, serving
 
 import arena
-from arena.league.league import play_league, set_deadline
+from arena.league.league import set_deadline
+from arena.league.playing import play_league
 from arena.league.tokens import revoke_tokens
 from arena.site.uploads import MAX_BYTES, MOST_AN_HOUR, TooOftenError, Uploads
 from arena.site.visitors import Choice, Sitting, advance

@@ -9,7 +9,8 @@ import pytest
 from helpers import needs_sandbox, play, run_arena, write
 
 import arena
-from arena.league.league import create_league, play_league
+from arena.league.league import create_league
+from arena.league.playing import play_league
 from arena.records.export import export_run
 from arena.tournament.run import Progress
 from arena.tournament.standings import compute_standings

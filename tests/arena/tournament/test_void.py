@@ -10,7 +10,8 @@ import pytest
 from helpers import courses, needs_sandbox, one_game, play, records, run_arena, write
 
 import arena
-from arena.league.league import create_league, play_league
+from arena.league.league import create_league
+from arena.league.playing import play_league
 from arena.play.seat import HostError
 from arena.tournament import fixture
 from arena.tournament.run import Progress, resume_run
