@@ -1,7 +1,8 @@
-"""A bot's use of Arena's own agents, solvers, nets and books: noticing it, and refusing it.
+"""Detecting or refusing a bot's use of Arena's own agents, solvers, nets and books.
 
-An import hook notices a use and words the refusal. In the sandbox the kernel enforces that, by
-making the package `agents` unreadable. This imports nothing of Arena's, so any Python can run it.
+An import hook notices each use and words the refusal. In the sandbox the kernel enforces the
+refusal, by making those files unreadable. This imports nothing of Arena's, so any Python can run
+it.
 """
 
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 MARK = ".uses-agents"
-"""The file that a Python which a bot has started leaves in the bot's folder."""
+"""A Python subprocess of a bot creates this file in the bot's folder to report a use."""
 _ROOT = Path(__file__).resolve().parents[2]
 
 # What it takes to run a net of the bot's own.
@@ -29,6 +30,8 @@ _SUDOKU_SOLVERS = ("backtracking", "explain", "passes")
 
 
 class RefusedError(ImportError):
+    """A bot reached for a closed part of Arena where `allow_agents` is false."""
+
     def __init__(self, what: str) -> None:
         super().__init__(
             f"{what} is one of Arena's own agents, solvers, nets and books, which bots may not use "
@@ -37,7 +40,7 @@ class RefusedError(ImportError):
 
 
 def watch(on_use: Callable[[str], None]) -> None:
-    """Call `on_use` with the name of each closed part, before it is imported or run."""
+    """Call `on_use` with the name of each agent, solver, net or book, just before its use."""
     sys.meta_path.insert(0, _Watcher(on_use))
 
     def on_open(filename: str | Path, *_: object, **__: object) -> None:
@@ -52,6 +55,7 @@ def watch(on_use: Callable[[str], None]) -> None:
 
 
 def _call_first(owner: object, name: str, first: Callable[..., None]) -> None:
+    """Patch `owner.name` so that `first` is called before it, with the same arguments."""
     function = getattr(owner, name)
 
     def call(*arguments: Any, **options: Any) -> Any:
@@ -62,7 +66,7 @@ def _call_first(owner: object, name: str, first: Callable[..., None]) -> None:
 
 
 def watch_from_afar(*, is_allowed: bool) -> None:
-    """For a Python that a bot has started, which has no line to the referee."""
+    """`watch` for a Python subprocess of a bot, which cannot talk to the referee."""
 
     def on_use(what: str) -> None:
         if not is_allowed:
@@ -73,11 +77,13 @@ def watch_from_afar(*, is_allowed: bool) -> None:
 
 
 class _Watcher:
+    """An import hook that only looks, and leaves the importing to the other finders."""
+
     def __init__(self, on_use: Callable[[str], None]) -> None:
         self._on_use = on_use
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
-        """A bot may have a package called `agents` too, so it is the place that counts."""
+        """Judge by the file's location, since a bot may have its own package called `agents`."""
         if path and name.startswith(("agents.", "sudoku.")) and not _is_open(name):
             file = Path(next(iter(path)), f"{name.rpartition('.')[2]}.py")
             if _is_closed(file):
@@ -97,7 +103,7 @@ def closed_paths() -> list[Path]:
 
 
 def open_files() -> list[Path]:
-    """The files among those that every bot may read."""
+    """The files below `closed_paths` that every bot may read all the same."""
     return [
         path
         for folder in closed_paths()
@@ -111,5 +117,5 @@ def _module_name(file: Path) -> str:
 
 
 def _is_open(module: str) -> bool:
-    """What was imported for the bot before it was loaded, such as a search, is not its doing."""
+    """A module that Arena imported before loading the bot, such as a search, counts as open."""
     return module in sys.modules or module in _OPEN_MODULES

@@ -1,4 +1,4 @@
-"""Asking a bot's process something, on its clock."""
+"""Asking a bot's process a question and waiting for its answer, within its time limit."""
 
 import os
 import signal
@@ -24,22 +24,24 @@ Listener = Callable[[bytes], bool]
 
 
 class Timing(NamedTuple):
+    """How one question went: the seconds charged, the seconds that passed, and the outcome."""
+
     cpu: float
     wall: float
     is_answered: bool
     late: Forfeit | HostError | None
-    """What to raise if the answer was needed in time."""
+    """None if the answer came in time. Otherwise the error to raise, unless a proposal stands."""
 
 
 class Conversation:
-    """A bot runs only while it is being asked, and is charged from one stop to the next."""
+    """Questions to one process. It runs only while it is asked, and pays for all that it runs."""
 
     def __init__(self, process: BotProcess) -> None:
         self.process = process
         self._charged, self._unaudited, self._unread, self._lines = 0.0, 0.0, b"", 0
 
     def start(self, question: bytes, hear: Listener) -> None:
-        """The first question, which has a generous budget of its own."""
+        """Ask the first question. The bot has `START_SECONDS` to load and answer, off its clock."""
         late = self.ask(question, START_SECONDS, hear, patience=START_SECONDS).late
         if isinstance(late, Forfeit):
             self.process.check_host()
@@ -48,7 +50,10 @@ class Conversation:
             raise late
 
     def ask(self, question: bytes, seconds: float, hear: Listener, patience: float = 0) -> Timing:
-        """Pass each line to `hear` until the answer is complete, or `seconds` have been used."""
+        """Pass each line to `hear` until the answer is complete, or `seconds` have been used.
+
+        `patience` is how long the bot may sleep or wait, which costs it no CPU time.
+        """
         patience = patience or max(_WALL_FACTOR * seconds, _LEAST_WALL_SECONDS)
         watch = _Watch(self.process, self._charged + seconds, seconds, patience)
         self._lines = 0
@@ -82,6 +87,7 @@ class Conversation:
         return self._charged - before
 
     def _take(self, data: bytes | None) -> None:
+        """Buffer what `receive` returned. The end of the output is a crash."""
         if data == b"":
             self.process.audit()  # it may have been ended for going over a limit
             status = self.process.end()
@@ -121,7 +127,7 @@ class ProcessSeat:
 
 
 class _Watch:
-    """The clocks of one question."""
+    """Decides when to stop waiting for one answer, and audits the bot meanwhile."""
 
     def __init__(self, process: BotProcess, limit: float, seconds: float, patience: float) -> None:
         """`limit` is the process's total charge at which its time is up."""
@@ -133,6 +139,7 @@ class _Watch:
         """The longest time for which the whole machine has stood still, if it has."""
 
     def receive(self) -> bytes | None:
+        """Wait for output until the next check is due, and note if we woke up far too late."""
         before = time.perf_counter()
         wait = max(min(self._due, self._last_audit + _SECONDS_BETWEEN_AUDITS) - before, 0)
         queued = _RUN_QUEUE.recent_seconds(before)
@@ -144,6 +151,7 @@ class _Watch:
         return data
 
     def is_up(self) -> bool:
+        """Whether the bot has used up its CPU time, or slept for too long."""
         process, now = self._process, time.perf_counter()
         if now >= self._due:  # one thread cannot have used its time any sooner
             if (left := self._limit - process.pause()) < 0:
@@ -173,6 +181,7 @@ class _RunQueue:
         return queued_seconds(os.getpid())
 
     def recent_seconds(self, now: float) -> float:
+        """Like `seconds`, but read from /proc only now and then."""
         if now > self._read_at + _SECONDS_BETWEEN_LOOKS:
             self._read_at, self._seconds = now, self.seconds()
         return self._seconds

@@ -55,7 +55,10 @@ class OwnFolder:
         os.utime(target, (0, 0))  # so that any change shows at a glance
 
     def is_over_quota(self, deleted_bytes: int = 0) -> bool:
-        """`deleted_bytes` is the size of the files that the bot has deleted but still holds."""
+        """Whether the bot has added too many bytes or files.
+
+        `deleted_bytes` is the size of the files that it has deleted but still holds open.
+        """
         size, count = deleted_bytes - self.bytes, -self._entries
         folders = [self.path]
         for folder in folders:
@@ -96,7 +99,7 @@ def temporary_folder_error(error: OSError) -> HostError:
 
 
 def check_copy(stored: Path) -> None:
-    """A stored copy is named by the digest of its files, which tells whether all are there."""
+    """Raise `HostError` unless a stored copy's files match the digest that it is named by."""
     try:
         found = digest(dict(_files(stored, "")))
     except OSError as error:

@@ -16,7 +16,7 @@ _OPTIONAL = ("time_settings", "time_left")
 
 
 def clock_warning(name: str, clock: Clock) -> str | None:
-    """What the organiser should know before the first game, if GTP cannot state this clock."""
+    """A warning for the organiser if GTP cannot express this clock, or else None."""
     told = f"so it is told of {int(clock.seconds)} s" + " and no increment" * bool(clock.increment)
     if clock.seconds < 1:
         told += f' and may well lose on time. Give it more, as in --time "{name}=1s"'

@@ -50,7 +50,7 @@ class HttpSeat:
         return ""
 
     def _ask(self, view: Any, seconds: float) -> _Answer:
-        """A service that lacks the paths of jass-kit 2 is asked at those of version 1."""
+        """Ask at jass-kit 2's path, and at version 1's if the service answers 404."""
         started, is_call = time.perf_counter(), view.mode is None
         if not self._is_version_1:
             body = kit_format.observation(view, self._seat) | {"gameId": 0}
@@ -95,7 +95,7 @@ class HttpSeat:
 
 @contextlib.contextmanager
 def _hanging_up(connection: socket.socket, seconds: float) -> Iterator[None]:
-    """A socket's own timeout starts again with every byte, so it cannot bound a whole answer."""
+    """Shut the socket down after `seconds`. Its own timeout restarts with every byte."""
 
     def hang_up() -> None:
         with contextlib.suppress(OSError):

@@ -31,7 +31,10 @@ _UNINTERRUPTIBLE = (
 
 
 class JsonSeat(ProcessSeat):
-    """Each turn gets one `action` line. One that comes too late is still owed, and is skipped."""
+    """The protocol's common part. Every turn is answered by exactly one `action` line.
+
+    If time runs out first, the last proposal is played, and the late line is skipped when it comes.
+    """
 
     def __init__(self, process: BotProcess, greeting: bytes) -> None:
         super().__init__(process)
@@ -41,12 +44,14 @@ class JsonSeat(ProcessSeat):
         self._conversation.start(greeting, lambda line: self._note(self._parse(line)).ready)
 
     def question(self, request: Request) -> Any:
+        """The message that asks for a move."""
         raise NotImplementedError
 
     def cut_short(self, *, is_final: bool) -> None:
-        """The bot is still thinking, and its time is up."""
+        """Stop a bot that is out of time. `is_final` means that it has proposed nothing."""
 
     def explain_lateness(self) -> str:
+        """The likely cause of a timeout, if one is known, for the bot's author."""
         if self._owed > 1:
             return f"{_WOULD_NOT_STOP} it has not yet sent that move's `action`."
         return ""
@@ -99,6 +104,8 @@ class JsonSeat(ProcessSeat):
 
 
 class PythonSeat(JsonSeat):
+    """A Python bot, whose process runs `player.Player`."""
+
     def __init__(self, process: BotProcess) -> None:
         super().__init__(process, b"")
 
@@ -123,6 +130,8 @@ class PythonSeat(JsonSeat):
 
 
 class ProgramSeat(JsonSeat):
+    """A program in any language, which is sent each position as plain JSON."""
+
     def __init__(self, process: BotProcess, game: Game, seat: int) -> None:
         self._game, self._seat = game, seat
         greeting = {

@@ -22,13 +22,16 @@ _MAX_CODE_BYTES = 16 << 20
 
 
 def hand_over(files: Path, home: Path) -> None:
-    """Before a bot starts: put the code that was kept for its `files` into this game's folder."""
+    """Before a bot starts, write the code that is cached for its `files` into its folder."""
     (home / CODE_FILE).unlink(missing_ok=True)
     (home / CODE_FILE).write_bytes(_kept(_key(files)))
 
 
 def take_back(files: Path, home: Path) -> None:
-    """Once it is ready. It has seen nothing of its game yet, so it carries nothing into another."""
+    """Cache the code in a bot's folder, once it is ready and before its first turn.
+
+    It has seen nothing of its game yet, so it cannot carry anything into another.
+    """
     from gamekit.jit import cache
 
     key = _key(files)
@@ -55,7 +58,7 @@ def _kept(key: bytes) -> bytes:
 
 
 def _read_from_a_stranger(path: Path) -> bytes:
-    """It may have put a link or a pipe in the file's place."""
+    """Read a file that a bot controls, and may have replaced by a link or a pipe."""
     flags = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
     with open(path, "rb", opener=lambda name, own: os.open(name, own | flags)) as file:
         status = os.fstat(file.fileno())
@@ -64,7 +67,7 @@ def _read_from_a_stranger(path: Path) -> bytes:
 
 
 def _sealed(data: bytes, key: bytes) -> bytes:
-    """The data's keyed digest serves as the nonce, and later shows any damage (as in SIV)."""
+    """Encrypt and authenticate. The keyed digest is both the nonce and the tag, as in SIV."""
     tag = hashlib.sha3_256(key + data).digest()
     return tag + _with_key_stream(data, key + tag)
 

@@ -29,7 +29,7 @@ class Hosting(msgspec.Struct, frozen=True):
 
 
 class Launch(msgspec.Struct):
-    """The first line that a new process reads."""
+    """How to start one bot. It is the first line that a new process reads."""
 
     bot: Bot
     home: str
@@ -57,7 +57,7 @@ def find_python(path: Path) -> str:
 
 
 def clean_environment() -> dict[str, str]:
-    """Nothing of the organiser's but where the compiled code is, and what the system needs."""
+    """A bot's environment variables. Of the organiser's, only what the system needs is kept."""
     from gamekit.jit.cache import cache_folder  # noqa: PLC0415 (imports Numba)
 
     kept = {name: os.environ[name] for name in ("SYSTEMROOT", "TMPDIR") if name in os.environ}
@@ -77,7 +77,7 @@ def clean_environment() -> dict[str, str]:
 
 @functools.cache
 def python_paths() -> list[str]:
-    """This Python's libraries, our packages without the rest of a checkout, and compiled code."""
+    """What a Python bot may read: this Python, and our packages but not the rest of a checkout."""
     prefixes = {sys.prefix, sys.base_prefix}
     parts = [f"{prefix}/{name}" for prefix in prefixes for name in ("bin", "lib", "pyvenv.cfg")]
     libraries = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
@@ -86,7 +86,7 @@ def python_paths() -> list[str]:
 
 
 def program_paths(launch: Launch) -> list[str]:
-    """An installed program, such as an interpreter, with the libraries installed beside it."""
+    """What a program may read besides: its executable, and the libraries installed with it."""
     program = Path(launch.command[0])
     if launch.bot.command[0].startswith(HOME):
         return []

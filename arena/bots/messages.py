@@ -18,10 +18,11 @@ INTERRUPT = b"\n"
 """Where there are no signals, this line tells a Python bot that its time is up."""
 
 NOTICES = 63
-"""In a bot's process on Linux, the descriptor of a socket to the referee, for these notices."""
+"""In a bot's process on Linux, the descriptor of a socket that takes the notices below."""
 HANDED_OVER = b"H"
-"""The last thing done before the bot's code runs. A failure before this cannot be the bot's."""
+"""Sent just before the bot's code runs, so any failure before it is the host's."""
 TRACE_ME = b"T"
+"""Asks the referee to trace the process, so that it may fork and send signals."""
 
 
 class Say(msgspec.Struct, omit_defaults=True):

@@ -66,13 +66,13 @@ def _practice_position(spec: str) -> State:
 
 
 def game_paths(game: Game) -> list[str]:
-    """A game from another package may import more of itself later."""
+    """The folders of the game's package, which may import more of itself in the sandbox."""
     module = sys.modules.get(type(game).__module__.partition(".")[0])
     return list(getattr(module, "__path__", ()))
 
 
 def main() -> None:
-    """Where processes cannot be forked, each bot's starts here."""
+    """The entry point of a bot's process on systems without a fork server."""
     spec = sys.argv.pop()
     warm_up(spec, with_torch=False)
     player = Player(spec)
@@ -84,6 +84,8 @@ def main() -> None:
 
 
 class Player:
+    """Loads a Python bot, and answers the referee's requests with its moves."""
+
     def __init__(self, spec: str) -> None:
         """Move the conversation off the standard streams, where the bot's prints would break it."""
         self.game = load_game(spec)
@@ -106,7 +108,7 @@ class Player:
         return _LAUNCH.decode(next(self._requests, b"") or os._exit(0))
 
     def listen_for_interrupts(self) -> None:
-        """Where the referee sends no signals, a thread reads the requests and raises them."""
+        """Without signals from the referee, a thread turns each `INTERRUPT` line into one."""
         lines, requests = self._requests, queue.SimpleQueue[bytes]()
 
         def listen() -> None:
@@ -121,7 +123,11 @@ class Player:
         threading.Thread(target=listen, daemon=True).start()
 
     def play(self, launch: Launch, charged_clock: Callable[[], float] = time.process_time) -> None:
-        """Time on `charged_clock` between a reply and the next request counts for that move."""
+        """Load the bot, and answer requests until the referee hangs up or the bot fails.
+
+        `charged_clock` measures what the process spends between a reply and the next request. The
+        referee charges that to the next move, so it is taken off `time_left`.
+        """
         os.chdir(launch.home)
         os.environ.update(launch.environment)
         tempfile.tempdir = launch.home
@@ -210,7 +216,7 @@ def _signal_main_thread() -> None:
 
 
 def _plain(action: Any) -> int | str | None:
-    """An action as JSON can carry it. What is no action becomes text for the referee to quote."""
+    """An action as an int or text. Anything else becomes its repr, for the referee to quote."""
     if action is None or (isinstance(action, str) and action.isascii()):
         return action and str(action[:100])
     with contextlib.suppress(TypeError):

@@ -1,4 +1,4 @@
-"""A bot's process as the referee holds it, and the kind that works on every system."""
+"""The referee's interface to a bot's process, and an unconfined one that works on every system."""
 
 import contextlib
 import errno
@@ -58,7 +58,7 @@ class BotProcess:
         raise NotImplementedError
 
     def audit(self) -> float:
-        """Raise a `Forfeit` if the running bot is over a limit. Return about what `pause` would."""
+        """Raise a `Forfeit` if the bot is over a limit. Return its approximate charge so far."""
         raise NotImplementedError
 
     def is_asleep(self) -> bool:
@@ -77,6 +77,7 @@ class BotProcess:
         raise NotImplementedError
 
     def close(self) -> None:
+        """End the process, and remove its folder."""
         raise NotImplementedError
 
     @property
@@ -88,6 +89,7 @@ class BotProcess:
 
 
 def new_temporary_folder(owner: contextlib.ExitStack) -> Path:
+    """A folder that lasts until `owner` is closed. Failing to make one is a `HostError`."""
     try:
         return owner.enter_context(temporary_folder())
     except OSError as error:

@@ -22,6 +22,7 @@ CAN_FORK = sys.platform == "linux"
 
 
 def open_bot_seat(bot: Bot, home: Path, game: Any, seat: int, seed: int, hosting: Hosting) -> Seat:
+    """Start a bot from its stored copy in `home`, and return its seat once it is ready."""
     # ruff: noqa: PLC0415 (a game is imported only when it is played, and Linux's tools only there)
     if bot.kind == "http":
         from arena.bots.http_seat import HttpSeat

@@ -24,6 +24,8 @@ from gamekit.game import Game
 
 
 class Entry(msgspec.Struct):
+    """A bot to be submitted, with the name that it will have in the league."""
+
     spec: str
     name: str = ""
     origin: str = ""
@@ -73,11 +75,15 @@ def check_is_files(entrant: Entrant) -> None:
 
 
 def origin_of(spec: str) -> str:
+    """The absolute path in a spec."""
     return os.path.abspath(os.path.expanduser(split_path(spec)[0]))
 
 
 def platforms_stamp(spec: str, origin: str | None) -> Stamp | None:
-    """Only that of a download which the organiser entered: an upload's name could claim any id."""
+    """The course platform's record of whose bot this is, if the organiser entered a download.
+
+    An upload never gets one, since its file's name could claim any id.
+    """
     with contextlib.suppress(InputError):  # which is reported when it is entered
         stamp = stamp_at(Path(origin_of(spec)))
         if stamp and origin == _origin_of_student(stamp.student, stamp.id):
@@ -113,12 +119,12 @@ def _origin_of_hand_in(hand_in: HandIn) -> str:
 
 
 def _origin_of_student(student: str, platform_id: str) -> str:
-    """A student is the same in every download."""
+    """An origin that stays the same from one download to the next."""
     return f"{student} ({platform_id})"
 
 
 def _origins(store: Store) -> dict[str, str]:
-    """By team. The first release kept only the path as it was typed."""
+    """Each team's origin. Leagues from before origins were stored have only the typed path."""
     specs = {each.entrant.name: each.entrant.spec for each in store.submissions()}
     teams = read_teams(store)
     kept = {name_key(name): team.origin for name, team in teams.items()}
@@ -126,7 +132,7 @@ def _origins(store: Store) -> dict[str, str]:
 
 
 def _are_one_place(first: str, second: str) -> bool:
-    """As red.py and red.zip are, or the folder red and red/bot.py."""
+    """Whether two origins are one team's, as red.py and red.zip are, or red and red/bot.py."""
     old, new = Path(first), Path(second)
     is_renamed = (old.parent, name_key(own_name(old))) == (new.parent, name_key(own_name(new)))
     return is_renamed or old.is_relative_to(new) or new.is_relative_to(old)

@@ -38,7 +38,7 @@ class Terms(msgspec.Struct, frozen=True):
 
 
 def create_league(folder: Path, config: Config) -> None:
-    """The config's own agents, if it has any, are the house entrants."""
+    """Make a league in `folder`. The config's own agents, if any, are the house entrants."""
     for key in ("sprt", "rounds", "puzzles", "out", "cluster"):
         if getattr(config, key) is not None:
             raise InputError(f"a league takes no {key}.")
@@ -97,10 +97,12 @@ def set_deadline(folder: Path, text: str, team: str | None = None) -> datetime.d
 
 
 def deadline_of(store: Store, team: str) -> datetime.datetime | None:
+    """The league's deadline, or the team's own if that is later."""
     shared = terms_of(store).deadline
     return shared and max(shared, read_team(store, team).deadline or shared)
 
 
 def check_open(store: Store, team: str, received: datetime.datetime) -> None:
+    """Refuse a submission that was received after the team's deadline."""
     if (deadline := deadline_of(store, team)) and received > deadline:
         raise InputError(f"submissions closed on {describe_time(deadline)}.")

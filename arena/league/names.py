@@ -34,7 +34,7 @@ def known_name(kind: str, typed: str, names: Sequence[str]) -> str:
 
 
 def is_safe_in_a_name(character: str) -> bool:
-    """In a file's name on every system, and in any script."""
+    """Whether every system allows it in a file's name. Letters of any script are allowed."""
     return unicodedata.category(character)[0] in "LMN" or character in _PUNCTUATION
 
 

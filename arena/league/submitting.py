@@ -124,7 +124,7 @@ def _note_student(team: Team, stamp: Stamp | None) -> None:
 
 
 def _unchanged(store: Store, entrant: Entrant, copy: Path) -> Submission | None:
-    """The same bot, if it is in play. A copy of it that was lost or altered is made again."""
+    """The team's present submission, if it is this same bot. A damaged copy of it is restored."""
     for earlier in store.submissions():
         old = earlier.entrant
         if old.active and _identity(old) == _identity(entrant):
@@ -140,6 +140,7 @@ def _identity(entrant: Entrant) -> tuple[object, ...]:
 
 
 def is_intact(folder: Path, entrant: Entrant) -> bool:
+    """Whether the league's copy of a bot still matches its version."""
     home = folder / entrant.home
     return home.is_dir() and digest(read_files(home, as_is=True)) == entrant.version
 
@@ -159,6 +160,7 @@ def describe_entry(submission: Submission, check: Check | None) -> str:
 
 
 def _enter(store: Store, entrant: Entrant, copy: Path, received: datetime.datetime) -> Submission:
+    """Store a copy under the team's next number, and retire the team's earlier bots."""
     everyone = store.submissions()
     own = [earlier for earlier in everyone if earlier.entrant.name == entrant.name]
     homes = (
@@ -188,6 +190,7 @@ def withdraw(folder: Path, name: str) -> str:
 
 
 def retire(store: Store, submissions: list[Submission]) -> None:
+    """Mark submissions as no longer in play."""
     for submission in submissions:
         entrant = msgspec.structs.replace(submission.entrant, active=False)
         store.put_submission(msgspec.structs.replace(submission, entrant=entrant))

@@ -1,1 +1,1 @@
-"""A league on the web: standings, uploads, and games against the built-in agents."""
+"""`arena serve`: a league's site, with uploads and visitors' games, or the live show of a run."""

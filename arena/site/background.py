@@ -1,4 +1,7 @@
-"""The site's two background tasks. Each has a process, and keeps nothing that is not on disk."""
+"""A league site's background tasks: checking uploads and playing games.
+
+Each runs in its own process, and keeps all its state on disk.
+"""
 
 import contextlib
 import functools
@@ -29,7 +32,10 @@ _SECONDS_OF_A_SLOW_CHECK, _MOST_SLOW_CHECKS = 4, 8
 
 
 class _Checker:
-    """Runs a check for each core. A slow one, as of a bot that hangs, gives up its place."""
+    """Checks uploads side by side, one for each core.
+
+    A slow check, as of a bot that hangs, stops counting against that limit.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._uploads = folder, Uploads(folder)
@@ -63,6 +69,7 @@ class _Checker:
             time.sleep(_SECONDS_AFTER_AN_ERROR)
 
     def _check(self, upload: Upload, executor: GameExecutor) -> tuple[bool, str, list[str]]:
+        """Whether the upload was entered, the report for its team, and any bots to choose from."""
         spec = f"{self._uploads.file_of(upload)}:{upload.options}".removesuffix(":")
         try:
             entered = submit(
@@ -100,10 +107,12 @@ def check_uploads(folder: Path) -> None:
 
 
 class _FieldChangedError(Exception):
-    """Some of the games that were planned no longer count."""
+    """A bot was entered or withdrawn, so the games must be planned again."""
 
 
 class _Lookout(Progress):
+    """Stops a league's play when its entrants change."""
+
     def __init__(self, folder: Path) -> None:
         self._folder, self._looked = folder, time.monotonic()
         self._field = _field(folder)
@@ -150,5 +159,5 @@ def _for_ever(work: Callable[[], None]) -> None:
 
 @functools.lru_cache(maxsize=1)
 def _complain(message: str) -> None:
-    """The same message is not repeated."""
+    """Print an error, unless it is the same as the last one."""
     print(f"{message:.400}", file=sys.stderr, flush=True)

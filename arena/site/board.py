@@ -18,6 +18,8 @@ _GAMES_A_SECOND, _PAIRINGS_A_SECOND = 50_000, 2000  # about a tenth of what can 
 
 
 class Posted(NamedTuple):
+    """The results at one moment, as data and as HTML."""
+
     results: Results
     html: str
     ids: frozenset[int]
@@ -25,7 +27,10 @@ class Posted(NamedTuple):
 
 
 class NoticeBoard:
-    """A process does the work, since a thread would hold the GIL, and with it every page."""
+    """Keeps `posted` up to date.
+
+    The work is done in a process, since a thread would hold the GIL and delay every page.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self._closed, self._worker = folder, threading.Event(), LocalPool(1)
@@ -37,7 +42,7 @@ class NoticeBoard:
         self._worker.shutdown()
 
     def _rest(self) -> float:
-        """Longer in a huge run, so that it leaves the processor to the games."""
+        """The seconds between updates: more in a huge run, to leave the CPU to the games."""
         results = self.posted.results
         return (
             1 + results.standings.games / _GAMES_A_SECOND + len(results.tables) / _PAIRINGS_A_SECOND

@@ -33,7 +33,7 @@ class _Refusal(msgspec.Struct):
 
 
 class _UnreachableError(InputError):
-    """The site may only be restarting."""
+    """The site gave no answer. It may only be restarting, so this is worth a retry."""
 
 
 def submit_to(url: str, spec: str, token: str, tell: Callable[[str], None] = print) -> Upload:
@@ -73,7 +73,7 @@ def submit_to(url: str, spec: str, token: str, tell: Callable[[str], None] = pri
 
 
 def _ask(url: str, path: str, token: str, kind: type[T], body: bytes | None = None) -> T:
-    """No redirect is followed and no proxy used, so the token goes only to the address given."""
+    """One request, with no redirect or proxy, so that the token goes only to the given address."""
     try:
         parts = urlsplit(url)
         connect = (

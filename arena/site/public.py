@@ -80,7 +80,7 @@ class PublicSite:
         return as_json(msgspec.structs.replace(standings, run=self._title))
 
     def games(self, request: Request) -> Response:
-        """The games of all the entrants that the query names, back from the latest but `skip`."""
+        """A page of the games that have all the named entrants: latest first, after `skip`."""
         if not re.fullmatch("[0-9]{1,9}", skip := request.query_params.get("skip", "0")):
             raise InputError("skip takes a number of games.")
         wanted = set(request.query_params.getlist("entrant"))

@@ -53,7 +53,7 @@ Cue = tuple[Scene, float]
 
 class Show:
     def __init__(self, board: NoticeBoard, pace: float, first: int | None = None) -> None:
-        """It follows a run in play. Otherwise, or given the `first`, it shows every game."""
+        """Follow a run that is in play, or replay a finished one. `first` starts at that game."""
         self._board, self._folder, self._pace = board, board.folder, pace
         self._game_id, self._may_skip, self._is_following = first or 1, first is None, False
         self._settings = board.posted.results.settings
@@ -61,7 +61,10 @@ class Show:
         self._camera = camera_for(self._game)
 
     def cues(self) -> Iterator[Cue]:
-        """Without end, since a run can be resumed. After an error, a new call goes on."""
+        """The show's scenes, without end, since a run can be resumed.
+
+        After an error, a new call goes on from the same game.
+        """
         with open_run(self._folder) as store:
             self._earlier = EarlierStandings(store)
             while True:
@@ -71,6 +74,7 @@ class Show:
                     self._game_id += 1
 
     def _catch_up(self, store: Store) -> None:
+        """Skip ahead if the show has fallen too far behind a run that it follows."""
         in_play = is_in_play(self._folder)
         self._is_following |= in_play and self._may_skip
         if self._is_following:
@@ -136,6 +140,7 @@ class Show:
         return True
 
     def _at(self, stage: Scene, course: Course, ply: int) -> Scene:
+        """The scene after `ply` moves of the game on stage."""
         is_latest = ply == len(course.actions)
         values = [{"value": each["value"]} if "value" in each else {} for each in course.notes]
         notes = [*values[:ply][:-1], *course.notes[:ply][-1:]]

@@ -26,10 +26,11 @@ class Fault(msgspec.Struct):
 class TeamPage(msgspec.Struct):
     name: str
     status: str
-    """What is true now, in a sentence or two."""
+    """The state of its bot and its last upload, in a sentence or two."""
     is_amiss: bool
+    """Whether the status is bad news, which the page highlights."""
     deadline: str
-    """A sentence, if there is one."""
+    """A sentence about the deadline, or empty if there is none."""
     is_closed: bool
     uploads: list[Upload]
     versions: list[Version]

@@ -22,7 +22,7 @@ from gamekit.errors import InputError
 from gamekit.files import write_atomically
 
 FOLDER = "uploads"
-"""In the league's. A site holds its lock for as long as it runs."""
+"""Its name in the league's folder. A site holds its lock for as long as it runs."""
 MAX_BYTES = 20 << 20
 MOST_AN_HOUR = 20
 SUFFIXES = (".py", ".ipynb", ".zip")
@@ -58,12 +58,12 @@ class Uploads:
         self._counted = -math.inf
 
     def of(self, team: str) -> list[Upload]:
-        """The latest, newest first."""
+        """A team's latest uploads, newest first."""
         paths = sorted((self._root / team).glob("[0-9]*.json"), key=lambda path: -int(path.stem))
         return [msgspec.json.decode(p.read_bytes(), type=Upload) for p in paths[:MOST_AN_HOUR]]
 
     def admit(self, team: str, file: str, options: str) -> Upload:
-        """The record that an upload would get now, if the team may make one."""
+        """Check an upload's name, options and rate, and return its record without storing it."""
         file, options = (unicodedata.normalize("NFC", text).strip() for text in (file, options))
         if not file.lower().endswith(SUFFIXES):
             raise InputError(f"send one file that ends in {' or '.join(SUFFIXES)}.")
@@ -90,13 +90,13 @@ class Uploads:
         return self._root / upload.team / str(upload.number) / upload.file
 
     def waiting(self) -> list[Upload]:
-        """Oldest first."""
+        """The uploads whose checks have not finished, oldest first."""
         records = (folder.with_suffix(".json") for folder in self._root.glob("*/[0-9]*/"))
         found = (msgspec.json.decode(p.read_bytes(), type=Upload) for p in records if p.exists())
         return sorted((u for u in found if u.status == "waiting"), key=lambda u: u.received)
 
     def place_of(self, upload: Upload) -> int:
-        """In the queue, from 1. Many teams ask at once, so the queue is read only now and then."""
+        """Its place in the queue, from 1. Many teams ask at once, so the queue is cached."""
         if time.monotonic() > self._counted + _SECONDS_THAT_A_QUEUE_HOLDS:
             self._counted = time.monotonic()
             self._queue = [each.received for each in self.waiting() if not each.is_being_checked]
@@ -108,6 +108,7 @@ class Uploads:
     def settle(
         self, upload: Upload, is_entered: bool, report: str, choices: Sequence[str] = ()
     ) -> None:
+        """Record the result of an upload's check, and delete its file."""
         folder = self.file_of(upload).parent
         self.update(
             upload,

@@ -30,13 +30,17 @@ MOST_WAITING = 50
 
 
 class Choice(msgspec.Struct):
+    """What a visitor asks to play."""
+
     game: str
     agent: str = ""
-    """None is needed for a game of one seat."""
+    """The opponent. A game with one seat needs none."""
     seat: int = 0
 
 
 class Sitting(NamedTuple):
+    """All that is kept of a visitor's game. Each request replays it from these."""
+
     choice: Choice
     seed: int
     actions: list[int]

@@ -47,7 +47,7 @@ class RunSite(PublicSite):
         return self.page("stage.html")
 
     async def scene(self, request: Request) -> Response:
-        """The scene, once it is another than the one whose key is `after`; or else no content."""
+        """Wait for a scene whose key is not `after`. Answer 204 if none comes soon."""
         if self._director is None:  # the show begins with its first watcher
             loop = asyncio.get_running_loop()
             self._director = threading.Thread(target=self._direct, args=(loop,), daemon=True)

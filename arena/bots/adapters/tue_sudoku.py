@@ -87,7 +87,7 @@ def _game_state(course: Any, turn: Turn, *, is_old: bool) -> Any:
 
 
 def _think_in_a_copy(player: Any, state: Any, turn: Turn) -> str:
-    """For Windows, which cannot fork. Return the bot's traceback, if it fails."""
+    """Play a move on a copy of the player, where there is no fork. Return any traceback."""
     player = copy.deepcopy(player)
     player.lock = lock = threading.Lock()
     kept = turn.time_left() - _seconds_for(turn)
@@ -102,7 +102,7 @@ def _think_in_a_copy(player: Any, state: Any, turn: Turn) -> str:
 
 
 def _think_in_a_child(player: Any, state: Any, turn: Turn) -> str:
-    """Return the bot's traceback, if it fails."""
+    """Play a move in a forked process, relaying its proposals. Return any traceback."""
     seed, (reading, writing) = turn.rng.getrandbits(32), os.pipe()
     sys.stdout.flush()
     if (child := os.fork()) == 0:
@@ -144,7 +144,7 @@ def _be_the_child(player: Any, state: Any, turn: Turn, pipe: int) -> NoReturn:
 
 
 def _logged(error: BaseException) -> str:
-    """Print the bot's traceback. The course plays the last proposal, whatever happens after it."""
+    """Print the bot's traceback, and return its end. The last proposal is still played."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if frame.filename != __file__]
     text = "".join(report.format()).replace(f"{Path.cwd()}{os.sep}", "")
@@ -153,14 +153,14 @@ def _logged(error: BaseException) -> str:
 
 
 def _seconds_for(turn: Turn) -> float:
-    """These bots think until they are stopped, so a clock for the whole game is shared out."""
+    """The time for this move. These bots think until stopped, so a game's clock is shared out."""
     left = min(turn.time_left(), 3600)
     share = left if turn.increment is None else min(left, turn.increment + left / 20)
     return max(share - min(_SECONDS_TO_END, share / 10), 0.001)
 
 
 def _think(player: Any, state: Any, turn: Turn, propose: Callable[[str], None]) -> None:
-    """The course's template ends in a loop that sleeps, so here sleep uses up the move too."""
+    """Run `compute_best_move`. Sleeping uses up the move, since the course's template ends so."""
     player.best_move = _BestMove(propose)
     unslept, really_sleep = _seconds_for(turn), time.sleep
 

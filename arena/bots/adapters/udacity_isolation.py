@@ -18,7 +18,10 @@ class _Opponent:
 
 
 def _course_class(name: str, stand_ins: str) -> Any:
-    """From the course's `isolation`. Outside a bot's own process, that name may be our game's."""
+    """A class of the course's `isolation` package.
+
+    Outside a bot's own process that name may be Arena's game, and then the stand-in is used.
+    """
     if hasattr(course := importlib.import_module("isolation"), name):
         return getattr(course, name)
     return getattr(importlib.import_module(f"{__package__}.standins.{stand_ins}.isolation"), name)

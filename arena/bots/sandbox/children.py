@@ -24,9 +24,10 @@ _NEED_TRACING = {
 
 
 def trace_on_demand() -> None:
-    """Tracing slows each move down, so it begins only when a bot first has need of it.
+    """Wrap the functions that fork or signal, so that their first call asks to be traced.
 
-    Nothing rests on this: a call that goes round these functions is refused by the kernel.
+    Tracing slows every move, so it is put off until it is needed. The sandbox does not depend on
+    this: the kernel refuses those calls in a process that is not traced.
     """
     for module, names in _NEED_TRACING.items():
         for name in filter(functools.partial(hasattr, module), names):

@@ -147,6 +147,7 @@ class Family:
         self._changed.notify()
 
     def _let_go(self, tid: int, event: int, number: int) -> None:
+        """Continue a thread from a ptrace stop, unless it is being paused."""
         if event == _EVENT_STOP and number != signal.SIGTRAP:  # it is to stay stopped
             _libc.ptrace(_LISTEN, tid, 0, 0)
             self._stopped.add(tid)
@@ -160,7 +161,10 @@ class Family:
         _libc.ptrace(_CONT, tid, 0, 0 if event else number)
 
     def _vet_signal(self, tid: int) -> None:
-        """Keep signals in the family. The rule's number says which argument is the signal."""
+        """Let a signal through only if its target is in the family.
+
+        The seccomp rule's number says which argument of the call is the signal.
+        """
         info = ctypes.create_string_buffer(_SYSCALL_INFO.size)
         _libc.ptrace(_GET_SYSCALL_INFO, tid, len(info), info)
         *arguments, place = _SYSCALL_INFO.unpack(info)
@@ -202,7 +206,7 @@ def _set_first_argument(tid: int, value: int) -> bool:
 
 @functools.cache
 def can_trace() -> bool:
-    """Emulators, debuggers and some hardened systems do not allow it."""
+    """Whether ptrace works here. Emulators, debuggers and some hardened systems forbid it."""
     with subprocess.Popen("/bin/sh", stdin=subprocess.PIPE) as child:
         is_seized = _libc.ptrace(_SEIZE, child.pid, 0, 0) == 0
         child.kill()

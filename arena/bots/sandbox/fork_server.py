@@ -1,7 +1,7 @@
-"""The warm process from which each bot's own is forked. It never holds a game, a seed or a bot.
+"""A warm process that forks one child for each bot. It never holds a position, a seed or a bot.
 
-It answers two requests on its socket: to fork, and to end a process that it forked. Until then it
-does not reap that process, so its id stays valid. When the socket closes, it ends them all.
+It answers two requests on its socket: to fork, and to end a child. A child is reaped only on
+request, so its id stays valid until then. When the socket closes, all children are ended.
 """
 
 import contextlib
@@ -99,6 +99,7 @@ def _kill(pid: int) -> None:
 
 
 def _become_a_bot(server: int, pipes: tuple[int, ...], spec: str, confined: bool) -> NoReturn:
+    """In a new child: keep only its own pipes, then wait for a bot and run it."""
     try:
         for target, descriptor in zip((0, 1, 2, NOTICES), pipes, strict=True):
             os.dup2(descriptor, target, inheritable=target != NOTICES)
@@ -146,6 +147,7 @@ def _run_program(confined: bool) -> None:
 
 
 def _confine() -> landlock.FileRules:
+    """Restrict system calls now. Return the file rules that all bots share, not yet enforced."""
     seccomp.restrict_calls()
     files = landlock.FileRules()
     files.allow([*landlock.SYSTEM_PATHS, *python_paths()])
@@ -154,6 +156,7 @@ def _confine() -> landlock.FileRules:
 
 
 def _hand_over(launch: Launch, files: landlock.FileRules | None) -> None:
+    """Complete the sandbox, and tell the referee that the bot's own code comes next."""
     linux.check_address_space(launch.hosting.memory)
     if files:
         linux.limit_resources(file_bytes=launch.file_bytes)

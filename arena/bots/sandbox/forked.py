@@ -77,7 +77,7 @@ class ForkedProcess(BotProcess):
         return os.read(self._from_bot, _CHUNK) if self._from_bot in readable else None
 
     def pause(self) -> float:
-        """A running process's CPU clock lags by up to a tick, so wait until it rests."""
+        """Stop the bot, and wait until it is off its core: only then is its CPU clock exact."""
         if self._status is not None:
             return self._charged
         with contextlib.suppress(ProcessLookupError):  # it has gone with its server
@@ -218,7 +218,7 @@ class ForkedProcess(BotProcess):
         self._is_log_busy = len(data) >= select.PIPE_BUF
 
     def _drain(self) -> None:
-        """Take in what the process has said besides its replies."""
+        """Read the log, and any notice that is still waiting."""
         self._read_log()
         if not self._is_handed_over and self._notices in select.select(self._sources, [], [], 0)[0]:
             self._read_notices()

@@ -24,7 +24,7 @@ class Status(NamedTuple):
 
 
 def status(pid: int) -> Status:
-    """All zeros for a process that is gone."""
+    """A process's state, or all zeros if it is gone."""
     try:
         fields = _fields(_read(f"/proc/{pid}/stat"))
     except OSError:
@@ -39,7 +39,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def died_of_sigkill(pid: int) -> bool:
-    """This shows from before the process's pipes close until it is reaped."""
+    """Whether SIGKILL ended a process. It shows before its pipes close, and until it is reaped."""
     with contextlib.suppress(OSError):
         return int(_read(f"/proc/{pid}/stat").rpartition(b" ")[2]) == signal.SIGKILL
     return False
@@ -82,7 +82,7 @@ def deleted_files(pid: int, folder: str) -> dict[int, int | None]:
 
 
 def _fields(stat_line: bytes) -> list[bytes]:
-    """Those after the process's name, which may hold anything."""
+    """The fields of a `stat` line after the process's name, which may hold spaces and brackets."""
     return stat_line.rpartition(b")")[2].split(maxsplit=37)
 
 

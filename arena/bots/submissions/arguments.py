@@ -41,7 +41,7 @@ def keywords_for(function: Callable[..., Any], options: dict[str, str]) -> dict[
 
 
 def require_arguments(build: Callable[..., Any], passed: int) -> None:
-    """Name any argument that is missing once its course has `passed` so many."""
+    """Forfeit if the constructor needs more arguments than the `passed` that its course gives."""
     with contextlib.suppress(ValueError):  # a built-in base class has no signature
         for each in [*inspect.signature(build).parameters.values()][passed:]:
             if each.default is each.empty and each.kind not in _VARIADIC:
@@ -53,7 +53,10 @@ def require_arguments(build: Callable[..., Any], passed: int) -> None:
 
 
 def _value_for(parameter: inspect.Parameter, text: str, module: object) -> Any:
-    """The default shows what is wanted: text stays text, and a function is named."""
+    """Convert an option's text to the type of the parameter's default.
+
+    If the default is a function, the text names another one in the same module.
+    """
     default = None if parameter.default is parameter.empty else parameter.default
     if isinstance(default, str) or parameter.annotation in (str, "str"):
         return text
@@ -74,7 +77,10 @@ def _value(text: str) -> Any:
 
 
 def as_served(player: Any, bot: Bot, home: Path) -> Any:
-    """The class with the arguments that its own service gives it, if started with no settings."""
+    """`player`, a class, with the arguments bound that its jass-kit service would pass.
+
+    Only the statements of the service that those arguments depend on are run.
+    """
     path = home / bot.service
     call = [call for call in served(path.read_bytes()) if last_name(call.func) == bot.player][-1]
     script = parse(path.read_bytes())

@@ -19,7 +19,10 @@ def sources_in(files: Files) -> Sources:
 
 
 def with_code_ready(owner: Path, files: Files, file: str | None = None) -> Files:
-    """Look into notebooks and zips only if no bot lies beside them, or `file` asks for it."""
+    """The files with notebooks turned into modules and inner zips unpacked.
+
+    Neither is opened if a bot lies beside it, unless `file` names something in it.
+    """
     for _ in range(_ZIPS_IN_ZIPS + 1):
         files = {
             as_source_name(name) if name.endswith(".PY") else name: f for name, f in files.items()
@@ -47,7 +50,7 @@ def _has_bot(files: Files, file: str | None, *, heuristics: bool = True) -> bool
 
 
 def _with_notebooks_as_modules(files: Files) -> Files:
-    """A notebook's outputs and prose are no part of the bot, nor of its version."""
+    """Replace each notebook by its code, so that outputs and prose do not change the version."""
     modules: Files = {}
     damaged = None
     for name in filter(is_notebook, files):
@@ -61,7 +64,7 @@ def _with_notebooks_as_modules(files: Files) -> Files:
 
 
 def with_unix_scripts(files: Files) -> Files:
-    """Windows' line ends and byte order mark make a shell script fail in baffling ways."""
+    """Strip Windows line ends and byte order marks from scripts, which would not run with them."""
     mended = dict(files)
     for name, file in files.items():
         data = file.data.removeprefix(b"\xef\xbb\xbf")
@@ -73,6 +76,7 @@ def with_unix_scripts(files: Files) -> Files:
 
 
 def no_code(files: Files) -> NoBotError:
+    """The error for a submission that has neither Python nor a `run.sh`."""
     if not files:
         return NoBotError("it holds no bot: there are no files in it.")
     if archive := next(filter(_OTHER_ARCHIVE.fullmatch, files), None):

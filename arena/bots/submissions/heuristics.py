@@ -16,7 +16,7 @@ from gamekit.options import split_options
 
 SEARCHES = ("alphabeta", "minimax", "greedy", "expectimax")
 CODE_FILE = ".compiled"
-"""In the bot's folder: its compiled code, which the host keeps from one game to the next."""
+"""The file in a bot's folder with its compiled code. See `arena.bots.kept_code`."""
 _VARIANTS_KEPT = 8
 
 Pairs = Sequence[tuple[str, str]]

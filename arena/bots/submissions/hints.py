@@ -1,4 +1,4 @@
-"""What a student should change, for the errors that come of running a bot away from home."""
+"""Advice for errors that a bot meets in Arena but not on its author's machine."""
 
 from pathlib import PureWindowsPath
 

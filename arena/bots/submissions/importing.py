@@ -24,7 +24,10 @@ _TOP = "submission"
 
 
 def import_entry(home: Path, file: str, kind: Kind) -> ModuleType:
-    """Our versions of the course's modules come last, for a submission that lacks them."""
+    """Import the player's file, with `sys.path` set up as its author most likely had it.
+
+    Our stand-ins for the course's modules come last, for a submission that lacks them.
+    """
     path = home / file
     stand_ins = [_STAND_INS / kind.stand_ins] if kind.stand_ins else []
     if stand_ins and not any(stand_ins[0].glob(f"{kind.library}*")):
@@ -57,7 +60,11 @@ def _is_package(folder: Path) -> bool:
 
 
 def _is_root(folder: Path, entry: Path, imports: frozenset[str]) -> bool:
-    """Whether imports start from it. They may from a `src` that has an `__init__.py`."""
+    """Whether the folder belongs on `sys.path`.
+
+    A package does not, unless the entry file's imports start inside it, as they may in a `src` that
+    has an `__init__.py`.
+    """
     inner = entry.relative_to(folder).parts[0]
     return not _is_package(folder) or any(name.startswith(f"{inner}.") for name in imports)
 
@@ -80,7 +87,7 @@ def _module_name(
 
 
 def _yield_names(folders: list[Path]) -> None:
-    """Let the bot's modules have the names of those loaded already, ours or Python's."""
+    """Unload each module, ours or Python's, whose name one of the bot's own modules has."""
     regular, bare = set(), {}
     for path in (path for folder in reversed(folders) for path in folder.iterdir()):
         if path.suffix == ".py" or _is_package(path):
@@ -119,9 +126,9 @@ def _package_spec(name: str, folder: Path | None) -> ModuleSpec:
 
 
 class _FormerNames:
-    """The last resort of an import: the name that the top folder had before it was handed in.
+    """A last-resort import hook for the name that the top folder had before it was handed in.
 
-    `from team07.helper import f` shows that name, if `helper.py` is there and `team07` is not.
+    `from team07.helper import f` reveals that name, if `helper.py` is there and `team07` is not.
     """
 
     def __init__(self, home: Path) -> None:
@@ -157,9 +164,9 @@ class _FormerNames:
 
 
 def enter_folder(home: Path, file: str) -> None:
-    """Work in the entry file's folder, from where the entries of the folders above show too.
+    """Change to the entry file's folder, and link the data of the folders above into it.
 
-    So `../data/book.txt` works, and `data/book.txt` as well. `home` is one game's own copy.
+    So both `../data/book.txt` and `data/book.txt` work. `home` is one game's own copy.
     """
     folder = (home / file).parent
     os.chdir(folder)

@@ -9,9 +9,9 @@ class Kind(NamedTuple):
 
     title: str
     methods: tuple[str, ...]
-    """What a player defines. The first is the one that tells the kind."""
+    """The methods that a player defines. The first one identifies the kind."""
     adapter: str
-    """The function in `adapters` that takes a way to build the player and the game."""
+    """As `module:function` in `adapters`: what turns such a player into `choose(turn)`."""
     plays: str = "every game"
     fits: Callable[[Any], bool] = lambda game: True
     may_be_class: bool = True
@@ -25,7 +25,7 @@ class Kind(NamedTuple):
     samples: tuple[str, ...] = ()
     """The classes, files and folders of the course's own players, which students hand back in."""
     arguments: int = 0
-    """How many the course passes to the constructor."""
+    """How many arguments the course passes to the constructor."""
     library: str = ""
     """The package that the course gives its students."""
     stand_ins: str = ""
@@ -146,4 +146,5 @@ SCRIPT = "run.sh"
 
 
 def misfit(kind: Kind, game: Any) -> str:
+    """The message for a bot that was written for another game."""
     return f"this is {kind.title}, which plays {kind.plays}, not {game.spec}."

@@ -106,7 +106,7 @@ def _kind_of(player: Any) -> Kind:
 
 
 def _kind_in_source(bot: Bot, home: Path) -> Kind:
-    """The kind decides what the bot can import, so it must be known before that."""
+    """The bot's kind, read from its source. It decides which stand-ins the import needs."""
 
     def kinds(paths: Any) -> list[Kind]:
         sources = {path.relative_to(home).as_posix(): path.read_bytes() for path in paths}

@@ -34,11 +34,11 @@ class Outline(NamedTuple):
     classes: dict[str, Class]
     """`Alias = Other` is here too, as a class that extends the other."""
     functions: dict[str, Signature]
-    """Also the other names that it binds, which may be functions."""
+    """Its functions, and with an unknown signature every other name that it binds."""
     imports: frozenset[str]
     """Dotted, with a relative import's leading dots. `from a import b` gives `a.b`."""
     renamed: dict[str, str]
-    """For `from a import B as C`, B by C."""
+    """`from a import B as C` gives `{"C": "B"}`."""
     is_valid: bool = True
 
     @property
@@ -47,7 +47,7 @@ class Outline(NamedTuple):
 
 
 def parse(source: bytes | str) -> ast.Module | None:
-    """None for what is not Python: the bot's own process will report that, with the line."""
+    """The syntax tree, or None if it is not Python. The bot's own process reports the error."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(source) if len(source) < MAX_PARSED_BYTES else None
@@ -82,7 +82,7 @@ def _outline(source: bytes) -> Outline:
 
 
 def statements(body: list[ast.stmt], *, everywhere: bool = False) -> Iterator[ast.stmt]:
-    """Those that importing runs, the ones inside `if` and `try` included; or else all there are."""
+    """The statements that run on import, also inside `if` and `try`; with `everywhere`, all."""
     pending: list[ast.AST] = [*reversed(body)]
     while pending:
         node = pending.pop()

@@ -30,13 +30,13 @@ LIBRARY_PLAYERS = {
 class Player(NamedTuple):
     file: str
     name: str
-    """A class in that file; or nothing, for the module's own functions."""
+    """A class in that file. It is empty if the module's own functions play."""
     kind: Kind
     ancestors: tuple[str, ...] = ()
     constructor: Signature = Signature()
-    """Without the arguments that its course passes."""
+    """The constructor's parameters, without those that its course passes."""
     method: Signature = UNKNOWN
-    """Of the method that tells its kind, without the first argument."""
+    """The parameters of the method that identifies its kind, without the first."""
     is_complete: bool = True
     """False if it lacks one of its kind's methods."""
 
@@ -63,7 +63,11 @@ def players_in(sources: Sources) -> list[Player]:
 
 
 def _modules(file: str, found: Outline, source: bytes) -> Iterator[Player]:
-    """The file itself, if it has a player's function, or if it would have one but for a slip."""
+    """The file itself as a player, if it defines a kind's function.
+
+    A file with a syntax error counts too if its text has such a `def`, so that the error is
+    reported when it loads.
+    """
     unparsed = () if found.is_valid else _DEFINED.findall(source)
     for kind in KINDS:
         method = kind.methods[0]
@@ -77,6 +81,7 @@ def _modules(file: str, found: Outline, source: bytes) -> Iterator[Player]:
 
 
 def _classes(file: str, name: str, lineage: dict[str, Class | None]) -> Iterator[Player]:
+    """The class as a player, if it has or inherits a kind's method."""
     methods: dict[str, Signature | None] = {}
     for each in lineage.values():
         methods = (each.methods if each else {}) | methods

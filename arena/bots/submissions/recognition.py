@@ -92,7 +92,7 @@ def find_player(sources: Sources, game: Any, file: str | None, name: str | None)
 
 
 def _is_aside(player: Player) -> bool:
-    """Tests, examples, the course's own players, and those that must see hidden cards."""
+    """Whether it is a test, an example, one of the course's own players, or a cheating agent."""
     *folders, file = player.path.parts
     return bool(
         {player.name, file, *folders[-1:]} & {*player.kind.samples}
@@ -103,7 +103,7 @@ def _is_aside(player: Player) -> bool:
 
 
 def _narrowed(players: list[Player], sources: Sources) -> list[Player]:
-    """Apply each sign of what the student meant in turn, the surest first."""
+    """Keep the players that the student most likely meant. `docs/submissions.md` has the rules."""
 
     def keep_least(key: Callable[[Player], Any]) -> None:
         if len(players) > 1:
@@ -146,7 +146,7 @@ def _place(name: str, names: tuple[str, ...]) -> int:
 
 
 def served_players(sources: Sources) -> dict[str, str]:
-    """The classes that a submission's jass-kit services serve, or else its trials seat, by file."""
+    """The file that puts each class forward: a jass-kit service, or else a trial script."""
     return {last_name(call.func): file for file, call in _served_calls(sources)}
 
 
@@ -175,7 +175,7 @@ def _in_side_folder(file: str) -> bool:
 
 
 def one_teams_assignments(folders: Iterable[str]) -> bool:
-    """TU Eindhoven's students keep `team07_A1`, `team07_A2` and so on side by side."""
+    """Whether the folders hold one team's assignments, as `team07_A1` and `team07_A2` do."""
     return len({match[1] for name in folders if (match := _ASSIGNMENT.search(name))}) == 1
 
 
@@ -189,7 +189,7 @@ def _assignment_rank(folder: str) -> tuple[int, int, bool]:
 
 
 def _unrecognised(sources: Sources, file: str | None, name: str | None) -> Player:
-    """Where the source cannot tell, loading the file will, with the line at fault."""
+    """No player was recognised. Raise why, or return a guess if only loading the file can tell."""
     files = [file] if file else list(sources)
     if name is not None:
         names = {each: [*outline(sources[each]).classes] for each in files}

@@ -63,7 +63,7 @@ def steps_for(values: list[ast.expr], call: ast.Call, script: ast.Module) -> lis
 
 
 def _leading_to(call: ast.Call, body: list[ast.stmt]) -> list[ast.stmt]:
-    """What runs before it: in this block, and then in the inner block that holds it."""
+    """The statements that run before `call`, in this block and the inner ones that hold it."""
     for place, node in enumerate(body):
         if node.lineno <= call.lineno <= (node.end_lineno or 0):
             # A function runs only after the definitions that follow it.
@@ -79,7 +79,7 @@ def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
 
 
 def _changed_names(node: ast.stmt) -> set[str]:
-    """Also those whose objects it alters, as `config.depth = 3` and `net.load(path)` do."""
+    """The names that a statement binds or alters, as `config.depth = 3` and `net.load(path)` do."""
     match node:
         case ast.Expr(ast.Call(ast.Attribute(target))) | ast.AugAssign(target):
             altered = [target]

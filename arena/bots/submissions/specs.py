@@ -64,6 +64,8 @@ class Bot(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Found(NamedTuple):
+    """A bot that a spec names, with its files."""
+
     bot: Bot
     files: Files
     label: str
@@ -93,7 +95,7 @@ def find_bot(spec: str, folder: Path, game: Any) -> Found | None:
 
 
 def _about(spec: str, message: str) -> str:
-    """The message with the spec in front, unless it starts with that or with its file's name."""
+    """Put the spec in front of an error's message, unless the message already starts with it."""
     path = split_path(spec)[0]
     if path.endswith(".py") and message.startswith(f"{(name := os.path.basename(path))} "):
         return path + message.removeprefix(name)
@@ -101,7 +103,7 @@ def _about(spec: str, message: str) -> str:
 
 
 def as_heuristic_spec(spec: str) -> str | None:
-    """`greedy:heuristic=mine.py,w=2` as the bot that it is: `mine.py:search=greedy,w=2`."""
+    """Rewrite `greedy:heuristic=mine.py,w=2` as `mine.py:search=greedy,w=2`; else None."""
     name, _, text = spec.partition(":")
     if not re.search(r"(?i)heuristic\s*=[^,]*([/\\]|\.(py|ipynb|zip)\s*(,|$))", text):
         return None
@@ -168,7 +170,10 @@ def _python(player: Player, sources: Sources, options: dict[str, str], game: Any
 
 
 def _script(files: Files, sources: Sources, file: str | None, name: str | None) -> str | None:
-    """The `run.sh` that is the bot. In a course's project, it only starts the course's harness."""
+    """The `run.sh` that starts the bot, if one does.
+
+    In a project with a Python player, such a script usually starts the course's harness instead.
+    """
     scripts = [each for each in files if each.rpartition("/")[2] == SCRIPT]
     if file or name or not scripts:
         return file if file in scripts else None
@@ -181,7 +186,7 @@ def _script(files: Files, sources: Sources, file: str | None, name: str | None) 
 
 
 def _program(kind: str, line: str, folder: Path, game: str) -> Found:
-    """The files and folders that a command line names are the program's, and are copied."""
+    """An `exec:` or `gtp:` bot. Each file or folder that its command names is copied with it."""
     if kind == "gtp" and game != "golite":
         raise InputError(f"a GTP engine plays golite, not {game}.")
     try:
@@ -231,7 +236,7 @@ def _words(line: str) -> list[str]:
 
 
 def _has_own_libraries(program: Path) -> bool:
-    """In an environment such as conda's, a program finds its libraries by where it lies."""
+    """Whether a program must stay where it is to find its libraries, as in a conda environment."""
     folder = program.resolve().parent
     if os.name == "nt":
         return (folder / "Lib").is_dir() or (folder.parent / "pyvenv.cfg").is_file()

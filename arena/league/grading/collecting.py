@@ -35,7 +35,7 @@ class Candidate:
     bots: dict[str, Entrant] = field(default_factory=dict)
     """By the spec of each game that it has a bot for."""
     problems: list[str] = field(default_factory=list)
-    """Why it lacks one. The team may read these."""
+    """Why it has no bot for some game. The team may read these."""
     remarks: list[str] = field(default_factory=list)
     """For the teacher alone."""
     is_late: bool = False
@@ -73,6 +73,7 @@ def is_league(source: Path) -> bool:
 
 
 def _place(found: Sequence[HandIn], roster: Sequence[Team] | None) -> list[Candidate]:
+    """Give each hand-in to its team in the roster, or else to a new team of its own name."""
     candidates = {team: Candidate(team) for team in roster or ()}
     taken = {name_key(team.name) for team in candidates}
     places = match_roster(found, roster) if roster else [""] * len(found)
@@ -101,7 +102,7 @@ def unused_name(name: str, taken: set[str]) -> str:
 
 
 def _take_from_download(candidate: Candidate, game: Game, search: str | None, out: Path) -> None:
-    """The members of a team may each hand in its bot, or only a report."""
+    """Find the team's bot for one game. Each member may hand in that bot, or only a report."""
     found, problems = [], []
     for hand_in in candidate.hand_ins:
         try:

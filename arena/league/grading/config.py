@@ -68,7 +68,10 @@ class GradingConfig(_Terms, kw_only=True):
                 raise InputError(f'the test "{test.name}" has no game, and none is at the top.')
 
     def match_for(self, test: TestConfig) -> Config:
-        """A test as a tournament with no entrants. Starts at the top belong to the top's game."""
+        """A test as a tournament with no entrants yet.
+
+        It inherits the top level's starts only if it plays the top level's game.
+        """
         has_own_starts = test.book or test.puzzles or test.game not in (None, self.game)
         starts = test if has_own_starts else self
         return Config(

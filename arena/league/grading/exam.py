@@ -39,7 +39,7 @@ from gamekit.game import Game
 from gamekit.records import Exit, GameRecord
 
 IDS_A_BOT = 10 * MAX_GAMES
-"""The nth game of every bot has an id that is n more than a multiple of this, and the same seed."""
+"""Each bot's game ids start at a multiple of this. The nth game has one seed for all bots."""
 _BUDGETS = ("simulations=1000", "worlds=20", "nodes=10000")
 _EXPERT_BUDGET = "nodes=1000"  # each of its nodes may cost a network's evaluation
 
@@ -74,17 +74,21 @@ class Exam:
         self._numbers: dict[str, int] = {}
 
     def set_clock(self, bots: Iterable[Entrant]) -> None:
-        """With no `time`, all get the longest clock that any was written for or entered under."""
+        """Fix the bots' clock: the stated `time`, or else the longest of their default clocks."""
         self.clock = self._stated_clock or longest_clock([*bots, *self._house]) or self.clock
         self.settings.entrants = [self._seated(each) for each in self._house]
 
     def _seated(self, entrant: Entrant) -> Entrant:
-        """A built-in opponent has a budget in place of a clock."""
+        """The entrant as this test stores it. A built-in opponent has a budget, and so no clock."""
         timed = with_clock(entrant, self.clock if entrant.bot else None, self.game)
         return replace(timed, home=entrant.home and f"../../{entrant.home}")
 
     def open(self, again: Collection[str]) -> Path | None:
-        """Begin or resume the run. One on other terms is moved aside, to the folder returned."""
+        """Begin or resume the run, and discard the games of the teams in `again`.
+
+        If the test's terms have changed, the old run is moved aside, and its new folder is
+        returned.
+        """
         aside = None
         if (self.folder / FILE_NAME).exists() and self._has_other_terms():
             names = (f"{self.test.name}~{number}" for number in itertools.count(1))
@@ -108,9 +112,10 @@ class Exam:
     def play(
         self, bots: Mapping[str, Entrant], executor: GameExecutor, progress: Progress
     ) -> dict[str, Failure]:
-        """Play the games that these bots lack, and return those that cannot start.
+        """Play the games that these bots lack, and return the failures of those that cannot start.
 
-        They store nothing, so they are tried again next time, when their libraries may be there.
+        Such a bot is not stored, so the next grading tries it again: its libraries may be there
+        then.
         """
         entrants = [replace(self._seated(bot), name=name) for name, bot in bots.items()]
         house = self.settings.entrants
@@ -140,7 +145,7 @@ class Exam:
         return failures
 
     def _try_start(self, entrant: Entrant, executor: GameExecutor) -> Failure | None:
-        """A bot that hangs as it starts would otherwise cost that long wait in every game."""
+        """Why a bot fails to start twice, if it does. One that hangs would delay every game."""
         for _ in range(2):
             check = check_bot(self.game.spec, entrant, self.folder, self._hosting, 1, executor)
             if check.passed or not check.faults[0][0].at_start:
@@ -159,7 +164,7 @@ class Exam:
         return range(first, first + self.settings.games)
 
     def seats_in(self, game_id: int) -> list[int]:
-        """Those of the bot that is being graded."""
+        """The seats of the bot that is being graded, in one game."""
         sides = self.game.sides
         number, place = divmod(game_id % IDS_A_BOT - 1, sides)
         own = seatings(list(range(sides)), sides, number)[place].index(0)
@@ -172,13 +177,13 @@ class Exam:
         return records
 
     def analyses(self, ids: list[int], workers: int | None) -> Iterator[Analysis]:
-        """They are stored beside the games, and not made twice."""
+        """The analyses of these games. Each is made once, and stored beside its game."""
         if ids:
             yield from (analysis for _, analysis in analyze(self.folder, ids, workers=workers))
 
 
 def _is_same(stored: Submission | None, entrant: Entrant) -> bool:
-    """The path that it came from does not matter: a new download has another."""
+    """Whether the bot is unchanged. Its path does not count, since each download has another."""
     return stored is not None and replace(stored.entrant, spec=entrant.spec) == entrant
 
 
@@ -214,7 +219,7 @@ def _lacks_a_budget(entrant: Entrant) -> bool:
 
 
 def _with_budget(spec: str, game: Game, folder: Path, out: Path) -> tuple[str, Entrant]:
-    """On a clock, a search would be weaker for those who happen to meet a busy machine."""
+    """Give a search a fixed budget. On a clock, a busy machine would weaken it for some teams."""
     for budget in [_EXPERT_BUDGET] if spec.lower().startswith("expert") else _BUDGETS:
         fixed = f"{spec}{',' if ':' in spec else ':'}{budget}"
         with contextlib.suppress(InputError):

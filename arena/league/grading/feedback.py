@@ -13,7 +13,7 @@ from arena.pages.replays import Replay, camera_for
 from arena.store import Store
 
 MOST_REPLAYS = 100
-"""For each test."""
+"""How many lost games of each test a page replays."""
 
 
 def page_name(team: str, taken: set[str]) -> str:
@@ -41,7 +41,7 @@ def feedback_page(
 
 
 def _replays(exam: Exam, ids: list[int]) -> list[Replay]:
-    """With no seed, and nothing that the opponent printed. Games are numbered from 1."""
+    """Games for a team's page: numbered from 1, without the seed or the opponent's output."""
     ids, camera = ids[:MOST_REPLAYS], camera_for(exam.game)
     analyses, replays = read_analyses(exam.folder, ids), []
     with Store(exam.folder) as store:

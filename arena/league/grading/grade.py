@@ -44,7 +44,7 @@ class Grades(msgspec.Struct):
 class _State(msgspec.Struct):
     seed: str
     pages: list[str] = []
-    """Those in the feedback folder that are ours to remove."""
+    """The feedback pages that the last grading wrote. No other file there is ever removed."""
     format: int = FORMAT_VERSION
 
 
@@ -111,7 +111,7 @@ class _Grader:
         self._starters = self._resolve_starters()
 
     def _resolve_starters(self) -> dict[str, dict[str, Entrant]]:
-        """What `arena new` writes, and the course's own starter code."""
+        """The bot that `arena new` writes and the course's starter code, by name and game."""
         taken = set(map(name_key, self.candidates))
         config, games = self._config, {exam.game for exam in self._exams}
         specs: dict[str, str | None] = {str(_TEMPLATE): None}

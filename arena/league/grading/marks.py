@@ -22,7 +22,7 @@ class TestMark(msgspec.Struct):
     points: float
     faults: int
     close: bool
-    """The interval holds the threshold."""
+    """Whether the test's threshold lies inside the interval."""
 
 
 class Mark(msgspec.Struct, kw_only=True):
@@ -104,7 +104,7 @@ def team_sheet(marks: Sequence[Mark], tests: Sequence[TestConfig]) -> Iterator[s
 
 
 def student_sheet(marks: Sequence[Mark]) -> Iterator[str]:
-    """A course platform imports marks by student."""
+    """A row for each student, which is how a course platform imports marks."""
     rows = (
         [
             *_identity([student]),
@@ -120,7 +120,10 @@ def student_sheet(marks: Sequence[Mark]) -> Iterator[str]:
 
 
 def _identity(students: Sequence[Student]) -> list[str]:
-    """An id that is a number stays bare, since a platform must read it back."""
+    """The cells for names, ids and platform ids.
+
+    A numeric id gets no apostrophe in front, since a platform must read it back.
+    """
     ids = [_joined(getattr(each, key) for each in students) for key in ("id", "platform_id")]
     bare = [re.sub(r"^'(?=\d[\w; ]*$)", "", text) for text in ids]
     return [_joined(student.name for student in students), *bare]

@@ -22,7 +22,7 @@ class Result:
     score: Score | None = None
     """None if the bot never made a move."""
     problem: str = ""
-    """Why not."""
+    """Why there is no score."""
     faults: Counter[str] = field(default_factory=Counter)
     house_faults: int = 0
     examples: dict[str, Failure] = field(default_factory=dict)
@@ -30,7 +30,7 @@ class Result:
     output: str = ""
     """What it printed, in the first game in which it did."""
     lost: list[int] = field(default_factory=list)
-    """The ids of the games."""
+    """The ids of the games that it lost."""
     choices: np.ndarray = field(default_factory=lambda: np.empty(0, CHOICE))
 
 

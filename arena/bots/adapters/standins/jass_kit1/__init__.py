@@ -1,1 +1,1 @@
-"""The `base` and `player` packages of jass-kit 1, which no index has, built on jass-kit 2."""
+"""jass-kit 1's `base` and `player` packages, rebuilt on version 2, since PyPI lacks version 1."""
