@@ -22,7 +22,7 @@ from arena.play.clocks import Clock
 from arena.play.starts import draw_starts
 from arena.store import Store
 from arena.temporary import temporary_folder
-from arena.tournament.run import hosting_for, keep_copies
+from arena.tournament.hosting import hosting_for, keep_copies
 from gamekit.errors import InputError
 from gamekit.game import Game
 

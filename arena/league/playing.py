@@ -14,8 +14,9 @@ from arena.play.starts import draw_starts
 from arena.stats.tally import Tally
 from arena.store import Store
 from arena.tournament.executors import open_executor
+from arena.tournament.hosting import hosting_in
 from arena.tournament.pairings import limited
-from arena.tournament.run import Progress, hosting_in
+from arena.tournament.run import Progress
 from arena.tournament.scheduler import Pairing, Scheduler
 from arena.tournament.standings import Standings, compute_standings
 

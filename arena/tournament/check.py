@@ -20,7 +20,7 @@ from arena.stats.tally import Totals, totals_of
 from arena.temporary import temporary_folder
 from arena.tournament.executors import GameExecutor, open_executor
 from arena.tournament.fixture import Fixture
-from arena.tournament.run import hosting_for, hosting_in
+from arena.tournament.hosting import hosting_for, hosting_in
 from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.records import FAULTS, Exit, GameRecord

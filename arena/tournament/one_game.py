@@ -14,7 +14,7 @@ from arena.config.settings import resolve_settings
 from arena.config.toml import convert
 from arena.temporary import temporary_folder
 from arena.tournament.fixture import Fixture
-from arena.tournament.run import hosting_for, hosting_in
+from arena.tournament.hosting import hosting_for, hosting_in
 from arena.tournament.stages import starts_of
 from gamekit.errors import InputError, unknown
 from gamekit.game import Game

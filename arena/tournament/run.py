@@ -9,17 +9,15 @@ from pathlib import Path
 import msgspec
 
 import arena
-from arena.bots.launch import Hosting, find_python
-from arena.bots.seats import check_hidden
-from arena.bots.submissions.files import read_files, write_files
+from arena.bots.launch import Hosting
 from arena.catalog import keep_game, load_game
 from arena.config.config import Config
-from arena.config.entrants import Entrant, needs_sandbox
 from arena.config.settings import Settings, differences, resolve_settings
 from arena.store import Store
 from arena.temporary import temporary_folder
 from arena.tournament.executors import GameExecutor, HumanExecutor, open_executor
 from arena.tournament.feed import on_air
+from arena.tournament.hosting import hosting_for, hosting_in, keep_copies
 from arena.tournament.pairings import stages
 from arena.tournament.scheduler import Scheduler
 from arena.tournament.stages import play_stages, starts_of
@@ -101,30 +99,6 @@ def _play_out(
         scheduler = Scheduler(store, settings, executor, hosting, progress.finished, feed)
         play_stages(store, settings, scheduler, progress.planned)
     return compute_standings(store)
-
-
-def hosting_for(config: Config) -> Hosting:
-    """The terms on which a config's bots run."""
-    python = config.python and find_python(config.path(config.python))
-    return Hosting(
-        sandbox=config.sandbox,
-        python=python,
-        memory=config.memory,
-        allow_agents=config.allow_agents is not False,
-    )
-
-
-def hosting_in(folder: Path, hosting: Hosting, entrants: list[Entrant]) -> Hosting:
-    """Those terms for the copies in `folder`, which must lie where confined bots cannot read."""
-    if needs_sandbox(entrants, hosting):
-        check_hidden(folder)
-    return msgspec.structs.replace(hosting, folder=str(folder.resolve()))
-
-
-def keep_copies(entrants: list[Entrant], copies: Path, folder: Path) -> None:
-    """Copy the entrants' files from the temporary folder `copies` into a run's."""
-    for home in {entrant.home for entrant in entrants if entrant.home}:
-        write_files(read_files(copies / home, as_is=True), folder / home)
 
 
 def new_folder(game: str) -> Path:

@@ -19,7 +19,8 @@ from arena.stats.tally import Tally
 from arena.temporary import temporary_folder
 from arena.tournament.executors import GameExecutor, open_executor
 from arena.tournament.fixture import Fixture
-from arena.tournament.run import Progress, hosting_for, hosting_in, keep_copies, new_folder
+from arena.tournament.hosting import hosting_for, hosting_in, keep_copies
+from arena.tournament.run import Progress, new_folder
 from arena.tuning.journal import PLOT_FILE, Duel, Journal
 from arena.tuning.match import Match, summarise
 from arena.tuning.model import Duels, Model

@@ -16,7 +16,7 @@ from arena.temporary import temporary_folder
 from arena.tournament.check import only_entrant
 from arena.tournament.executors import open_executor
 from arena.tournament.fixture import Fixture
-from arena.tournament.run import hosting_for, hosting_in
+from arena.tournament.hosting import hosting_for, hosting_in
 from gamekit.errors import InputError
 from gamekit.game import Game
 from gamekit.records import Exit, GameRecord

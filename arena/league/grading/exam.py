@@ -32,7 +32,8 @@ from arena.stats.tally import Tally
 from arena.store import FILE_NAME, Store, Submission
 from arena.tournament.check import check_bot
 from arena.tournament.executors import GameExecutor
-from arena.tournament.run import Progress, hosting_for, hosting_in
+from arena.tournament.hosting import hosting_for, hosting_in
+from arena.tournament.run import Progress
 from arena.tournament.scheduler import Pairing, Scheduler
 from gamekit.errors import InputError
 from gamekit.game import Game
