@@ -7,6 +7,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
+from numba.core.registry import cpu_target
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from gamekit.jit.memory import primitive, words_of
@@ -14,6 +15,14 @@ from gamekit.jit.objects import inline
 
 WORD = ir.IntType(64)
 Number = TypeVar("Number", int, float)
+
+_, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+# AMD's processors before Zen 3 run PDEP in microcode, at about eight cycles for each member.
+_HAS_FAST_DEPOSIT = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
+_BYTES = np.uint64(0x0101010101010101)
+_BITS_OF_BYTE = np.arange(256)[:, None] >> np.arange(8) & 1
+_NTH_IN_BYTE = np.argsort(1 - _BITS_OF_BYTE, kind="stable").T.astype(np.uint8).ravel()
+"""[256 * rank + byte]"""
 
 
 def select(condition: int, chosen: Number, otherwise: Number) -> Number:
@@ -57,22 +66,39 @@ def _without_lowest(builder: Any, bits: Any) -> Any:
     return builder.and_(bits, builder.sub(bits, WORD(1)))
 
 
+@inline
+def nth_member(bits: int, rank: int) -> int:
+    """The member that has `rank` smaller ones, or 64 if there are too few."""
+    if _HAS_FAST_DEPOSIT:
+        return lowest(_deposit(1 << rank, bits))
+    return _nth_member_by_bytes(bits, rank)
+
+
 @primitive
-def nth_member(typing: Any, bits: Any, rank: Any) -> Any:
-    """The member that has `rank` smaller ones."""
+def _deposit(typing: Any, source: Any, mask: Any) -> Any:
+    """x86's PDEP: the low bits of `source`, moved to the places of the members of `mask`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits, rank = args
-        if "+bmi2" in context.codegen().magic_tuple()[2]:
-            kind = ir.FunctionType(WORD, [WORD, WORD])
-            deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
-            return _lowest(builder, builder.call(deposit, [builder.shl(WORD(1), rank), bits]))
-        rest = cgutils.alloca_once_value(builder, bits)
-        with cgutils.for_range(builder, rank):
-            builder.store(_without_lowest(builder, builder.load(rest)), rest)
-        return _lowest(builder, builder.load(rest))
+        kind = ir.FunctionType(WORD, [WORD, WORD])
+        deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+        return builder.call(deposit, args)
 
     return types.int64(types.int64, types.int64), emit
+
+
+@inline
+def _nth_member_by_bytes(bits: int, rank: int) -> int:
+    """Broadword selection: find the member's byte from running counts, and then look it up."""
+    word = np.uint64(bits)
+    counts = word - (word >> np.uint64(1) & _BYTES * np.uint64(0x55))
+    pairs = _BYTES * np.uint64(0x33)
+    counts = (counts & pairs) + (counts >> np.uint64(2) & pairs)
+    running = (counts + (counts >> np.uint64(4)) & _BYTES * np.uint64(0x0F)) * _BYTES
+    signs = _BYTES << np.uint64(7)
+    start = 8 * popcount((np.uint64(rank) * _BYTES | signs) - running & signs) & 63
+    rank_in_byte = rank - (np.int64(running) << 8 >> start) & 7
+    member = start + _NTH_IN_BYTE[np.uint64(rank_in_byte << 8 | bits >> start & 0xFF)]
+    return select(rank < popcount(bits), member, 64)
 
 
 class _Members(types.SimpleIteratorType):
@@ -107,7 +133,7 @@ def _next_member(context: Any, builder: Any, signature: Any, args: Any, result: 
 
 @inline
 def shifted_right(word: int, bits: int) -> int:
-    """Unlike `>>`, it does not copy the highest member."""
+    """A logical shift: unlike `>>`, it fills with zeros and not with the sign bit."""
     return np.int64(np.uint64(word) >> np.uint64(bits))  # type: ignore[return-value]
 
 
