@@ -5,8 +5,10 @@ of every start. Its index is also not safe against two processes that add to it 
 """
 
 import hashlib
+import importlib
 import os
 import pickle
+import re
 import sys
 from pathlib import Path
 
@@ -17,11 +19,12 @@ from numba.core import serialize
 from numba.core.compiler import CompileResult
 from numba.core.registry import cpu_target
 
-from gamekit.errors import failing_to
+from gamekit.errors import InputError, failing_to
 
 READ_ONLY = "ARENA_CACHE_READ_ONLY"
 """With this variable set, as in the sandbox, what is not in the cache is compiled and not kept."""
 _CHECKSUM_BYTES = 32
+_LINEAR_ALGEBRA = re.compile(rb"numba_(?:xx|xgesv|ez_)")  # Numba's wrappers of BLAS and LAPACK
 
 
 def cache_folder() -> Path:
@@ -37,7 +40,7 @@ def path_for(name: str, *inputs: object) -> Path:
 
 
 def load(path: Path) -> CompileResult | None:
-    """None if the file is missing or damaged. Damaged machine code would crash the process."""
+    """The code in a file; None if it is missing, or damaged and so might crash the process."""
     try:
         stored = path.read_bytes()
     except OSError:
@@ -49,18 +52,28 @@ def load(path: Path) -> CompileResult | None:
 
 
 def loads(data: bytes) -> CompileResult:
+    if _LINEAR_ALGEBRA.search(data):
+        _import_scipy()
     return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(data))
 
 
+def _import_scipy() -> None:
+    """The first call would otherwise import it on the clock, and abort if it is interrupted."""
+    try:
+        importlib.import_module("scipy.linalg")
+    except ModuleNotFoundError:
+        raise InputError("this code uses linear algebra, which needs: pip install scipy") from None
+
+
 def dumps(compiled: CompileResult) -> bytes | None:
-    """None if the code holds addresses in this process, such as those of large global arrays."""
+    """The code as bytes; None if it holds this process's addresses, as of large global arrays."""
     if compiled.library.has_dynamic_globals:
         return None
     return serialize.dumps(compiled._replace(type_annotation=None)._reduce())
 
 
 def _checksum(path: Path, data: bytes) -> bytes:
-    """It covers the name, so that one kernel's file cannot pass for another's."""
+    """A digest of the data and the name, so that one kernel's file cannot pass for another's."""
     return hashlib.sha256(path.name.encode() + data).digest()
 
 

@@ -110,6 +110,30 @@ def test_a_damaged_file_in_the_cache_is_compiled_again():
     assert ask().stdout.split() == ["4003"]
 
 
+LINEAR = """
+import sys, numpy as np, arena
+from agents.heuristics.function import UsersHeuristic
+import linear
+game = arena.load_game("isolation")
+compiled = UsersHeuristic(linear, game, {})
+print("scipy.linalg" in sys.modules, compiled(game.start(), 0))
+"""
+
+
+def test_linear_algebra_imports_scipy_before_the_clock_and_only_matrices_need_it():
+    pytest.importorskip("scipy")
+    source = "import numpy as np\ndef evaluate(state, seat):\n    v = np.array([3.0, 4.0])\n"
+    without_scipy = "import sys; sys.modules['scipy'] = None" + LINEAR
+    write("linear.py", source + "    return (np.eye(2) @ v)[0] + np.linalg.norm(v)")
+    refusal = ask(program=without_scipy).stderr
+    assert "CodeError: linear.py, line 4" in refusal
+    assert "pip install scipy" in refusal
+    for _ in ("compiled", "loaded"):
+        assert ask(program=LINEAR).stdout.split() == ["True", "8.0"]
+    write("linear.py", source + "    return v @ v + np.dot([1, 2], np.arange(2))")
+    assert ask(program=without_scipy).stdout.split() == ["False", "27.0"]
+
+
 def test_a_cache_that_cannot_be_written_is_one_clear_error():
     environment = ENVIRONMENT | {"ARENA_CACHE": "limits.py"}
     done = run_arena("play", "isolation", "random", "random", env=environment, status=2)

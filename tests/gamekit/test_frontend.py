@@ -128,6 +128,10 @@ ORDINARY = {
         counts[0] = 9
         return total + saved[0] + self.bonus(n=n) + (n in [2, 5]) + abs(round(-n * 1.3))
     """,
+    "inner products": """
+        total = np.dot(state.board[n], WEIGHTS[n]) + np.dot([n, 0.5, 2], state.board[:, 1])
+        return total + state.board[0] @ state.board[1] + np.dot((1, n), state.at[0])
+    """,
     "generators": """
         board = state.board
         total = sum(WEIGHTS[r][c] for r in range(3) for c in range(4) if board[r, c] == n)
@@ -190,6 +194,7 @@ def test_a_mistake_that_shows_only_at_run_time_names_its_line():
         assert n != 6
         if n == 7: return len([0] * (n * 1000))
         if n == 8: return WORTH[n]
+        if n == 9: return state.board[0] @ state.board[:, 0]
         while n != 0: n |= state.ply
         return 0
     """)
@@ -203,6 +208,7 @@ def test_a_mistake_that_shows_only_at_run_time_names_its_line():
         "assertion failed",
         "from 0 to 4,096 items",
         "`WORTH` has no such key",
+        "differ in length",
         "has not ended",
     ]
     for n, complaint in enumerate(complaints):

@@ -3,6 +3,7 @@
 import ast
 import difflib
 import re
+import traceback
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -78,6 +79,9 @@ RECURSION = "recursion does not compile. Write a loop, with a list of fixed size
 
 _NUMBA_ERRORS = {
     r"re-entrant|[Rr]ecursi": RECURSION,
+    r"scipy \S+ is required": (
+        "`np.linalg` and products of matrices need SciPy. Write a loop, or: pip install scipy"
+    ),
     r"Cannot unify .* for '(?P<name>[A-Za-z_]\w*)": (
         "`{name}` holds values of different types. Give each a variable of its own."
     ),
@@ -144,8 +148,10 @@ def line_of(error: Exception, filename: str) -> int | None:
     """The line of this file at which Numba failed, if it says."""
     if found := re.search(rf"During: [^\n]* at {re.escape(filename)} \((\d+)\)", str(error)):
         return int(found[1])
-    place = getattr(error, "loc", None)
-    return place.line if place and place.filename == filename else None
+    # An error that is not Numba's own has no place, but the step of Numba's that met it has.
+    steps = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
+    places = (getattr(holder, "loc", None) for holder in (error, *reversed(steps)))
+    return next((at.line for at in places if getattr(at, "filename", None) == filename), None)
 
 
 def _no_such_attribute(name: str, kind: Any) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gamekit.jit import inlining, memory, sources
-from gamekit.jit.frontend import advice, checks, lists, reductions, walrus
+from gamekit.jit.frontend import advice, checks, lists, products, reductions, walrus
 from gamekit.jit.frontend.lifetimes import check_lifetimes
 from gamekit.jit.frontend.names import UNKNOWN, Scope
 from gamekit.jit.frontend.views import Table
@@ -19,11 +19,16 @@ _GENERATORS = ast.GeneratorExp | ast.ListComp
 _DIVISIONS = ast.Div | ast.FloorDiv | ast.Mod
 _FILLS = {"zeros": 0, "empty": 0, "ones": 1, "full": None}
 _ZEROS = {"b": False, "i": 0, "u": 0, "f": 0.0}
+_OF_A_MASK = ("sum", "any", "all")
 _ON_STACK = (lists.listed, lists.filled, lists.copied, memory.scratch, memory.duplicate)
 
 
 class Rewriter(ast.NodeTransformer):
-    """`helper` makes a user's function callable, and `lifted` one that was written here."""
+    """Rewrites one function.
+
+    `helper` makes another of the user's functions callable from compiled code. `lifted` does so for
+    a function that the rewriter has made from a generator.
+    """
 
     def __init__(
         self,
@@ -169,12 +174,18 @@ class Rewriter(ast.NodeTransformer):
         return node
 
     def visit_BinOp(self, node: ast.BinOp) -> Any:
+        if isinstance(node.op, ast.MatMult):
+            return self._product(node, node.left, node.right)
         if isinstance(node.op, ast.Mult) and not self._allocates:
             for items, times in ((node.left, node.right), (node.right, node.left)):
                 if isinstance(items, ast.List):
                     return self._listed(items, times)
         node.left, node.right = self.visit(node.left), self._operand(node.op, node.right)
         return node
+
+    def _product(self, node: ast.expr, *sides: ast.expr) -> ast.expr:
+        site = self._site(node, hint=products.UNEQUAL)
+        return self.call(products.dot, node, *map(self.visit, sides), site)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AugAssign:
         node.target, node.value = self.visit(node.target), self._operand(node.op, node.value)
@@ -236,7 +247,7 @@ class Rewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def visit_GeneratorExp(self, node: ast.GeneratorExp) -> Any:
-        """Only where lists can be allocated."""
+        """A generator becomes a list. Code that cannot allocate has refused it by now."""
         return self.visit(ast.copy_location(ast.ListComp(node.elt, node.generators), node))
 
     def visit_ListComp(self, node: ast.ListComp) -> Any:
@@ -257,6 +268,8 @@ class Rewriter(ast.NodeTransformer):
         rewritten = None
         if function is vars(builtins).get(name, UNKNOWN.__class__):
             rewritten = self._builtin(name, node)
+        elif function is np.dot and len(node.args) == 2 and not node.keywords:
+            rewritten = self._product(node, *node.args)
         elif name and function is vars(np).get(name):
             rewritten = None if self._allocates else self._numpy(name, node)
         elif function is UNKNOWN and isinstance(node.func, ast.Attribute):
@@ -330,7 +343,7 @@ class Rewriter(ast.NodeTransformer):
         return None
 
     def _inherited(self, name: str, node: ast.Call) -> ast.expr:
-        """`super().name(...)`"""
+        """Turn `super().name(...)` into a direct call of the base class's function."""
         bases = self._scope.values["__class__"].__mro__[1:]
         method = next((vars(base)[name] for base in bases if name in vars(base)), None)
         if not inspect.isfunction(method):
@@ -375,9 +388,6 @@ class Rewriter(ast.NodeTransformer):
             items = self.call(lists.flat, place, items)
         clause = ast.comprehension(ast.Name("_cell", ast.Store()), items, [], 0)
         return ast.copy_location(ast.GeneratorExp(value, [clause]), place)
-
-
-_OF_A_MASK = ("sum", "any", "all")
 
 
 def _as_tuple(items: ast.List | ast.Set) -> ast.Tuple:
