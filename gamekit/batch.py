@@ -32,7 +32,7 @@ MAX_BYTES = 8 << 30
 
 
 class Step(NamedTuple):
-    """A game that has just ended is already dealt afresh: only `scores` and `ended` tell of it."""
+    """The batch after a step. A game that ended is dealt afresh; see `scores` and `ended`."""
 
     observations: np.ndarray
     """[game, row, col, plane]: bytes, from the view of the seat to move. 16 stands for 1."""
@@ -117,7 +117,7 @@ def first_illegal(rules: Rules, states: Positions, actions: Integers, sizes: Siz
 def step_all(
     rules: Rules, states: Positions, actions: Integers, sizes: Sizes, rng: Rng, out: StepRows
 ) -> None:
-    """A negative action deals a new game."""
+    """Play an action in each game, and describe what follows. A negative one deals a new game."""
     for game in range(sizes.games):
         state, is_due = states[game], actions[game] < 0
         if not is_due:
@@ -162,7 +162,10 @@ class Observer:
 
 
 class BatchedGames:
-    """Each call returns new arrays. Chance moves by itself. Threads that share one take turns."""
+    """Many games of one variant, stepped together.
+
+    Each call returns new arrays. Chance moves by itself. Threads that share a batch take turns.
+    """
 
     def __init__(self, game: Game, count: int, seed: int | None = None) -> None:
         self.game, self._sizes = game, sizes_of(game, count)
@@ -175,7 +178,7 @@ class BatchedGames:
         self._lock = threading.Lock()
         self._rng = new_rng(seed)
         self.reset()
-        self._rng = new_rng(seed)
+        self._rng = new_rng(seed)  # so that the caller's first `reset()` deals as `reset(seed)`
 
     def reset(self, seed: int | None = None) -> Step:
         """Deal every game afresh."""

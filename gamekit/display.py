@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 renderers: list[Callable[[object], str]] = []
-"""The package that has the drawing code adds its own."""
+"""Functions that give a value's HTML. `arena` adds one, since gamekit cannot import the pages."""
 
 
 def as_html(value: object) -> str | None:

@@ -12,7 +12,7 @@ EXTRAS = {
     "tensorboard": ["torch>=2.11", "tensorboard>=2.18"],
     "train": ["torch>=2.11"],
 }
-"""Messages name these, which works however Arena was installed, and asks no index for Arena."""
+"""Each extra's libraries. A message says to install these, which works however Arena got there."""
 
 
 class InputError(ValueError):
@@ -33,7 +33,7 @@ class CodeError(InputError):
 
 @contextlib.contextmanager
 def needs_extra(name: str) -> Iterator[None]:
-    """Around the import of what only an extra installs."""
+    """Turn a failed import into a message that says how to install this extra."""
     try:
         yield
     except ModuleNotFoundError as error:

@@ -34,7 +34,7 @@ class Field(Fact):
     """A field of the view, as compiled code gets it. It may build lists."""
 
     def __init__(self, method: Any) -> None:
-        self.function = inspect.unwrap(method)
+        self.function = inspect.unwrap(method)  # not `inline`, whose code cannot allocate
         self.name = self.function.__name__
 
 

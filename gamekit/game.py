@@ -228,7 +228,7 @@ class Game:
         return state
 
     def turn_of(self, state: State, rng: random.Random, seconds: float) -> Turn:
-        """What `State.turn` returns."""
+        """The `Turn` of the seat to move, with `seconds` on its clock."""
         return Turn(self, state.observed(state.seat), state.history_for(state.seat), rng, seconds)
 
     def require_own(self, position: State | Turn) -> None:

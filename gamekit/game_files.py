@@ -11,8 +11,6 @@ from gamekit.game import Game
 from gamekit.jit import sources
 from gamekit.modules import SourceFile
 
-__all__ = ["SourceFile", "installed_game", "make_game", "read_game"]
-
 
 def read_game(path: Path) -> type[Game]:
     """The game class in a file, which from now on `installed_game` finds too."""
@@ -72,7 +70,7 @@ def _game_in(file: SourceFile) -> type[Game]:
 
 
 def _refuse_neighbours(file: SourceFile, folder: Path) -> None:
-    """An import from beside the file might work here, and would fail in a worker."""
+    """Refuse imports from beside the file: they might work here, and would fail in a worker."""
     with file.blamed():
         tree = ast.parse(file.text)
     for node in ast.walk(tree):

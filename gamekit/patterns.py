@@ -54,6 +54,8 @@ def load_logits(path: Path, game: str) -> np.ndarray:
 
 
 class PatternRules(Rules):
+    """Rules whose `appeal` comes from learned weights. A game supplies `facts` and templates."""
+
     template_count: Constant[int]
 
     def set_templates(self, starts: Sequence[int], *situations: Sequence[Sequence[int]]) -> None:
@@ -113,6 +115,6 @@ class PatternRules(Rules):
 
 @functools.cache
 def _odd_words(count: int) -> np.ndarray:
-    """Fixed for good, since stored weights are found by them."""
+    """Each template's hash multiplier. They must not change: stored weights are found by them."""
     words = (hashlib.sha256(b"template %d" % i).digest()[:8] for i in range(count))
     return np.frombuffer(b"".join(words), "<i8") | 1

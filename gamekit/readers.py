@@ -26,7 +26,7 @@ class Reader(NamedTuple):
 
 
 def numbered_lines(file: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """The lines of a text file, counted from 1. None is read beyond the limit."""
+    """The lines of a text file, counted from 1. One longer than `MAX_LINE` is an error."""
     text = decoded(file, "replace")
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
         if len(line) == MAX_LINE:

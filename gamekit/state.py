@@ -74,9 +74,7 @@ class State:
         return self.seat == CHANCE
 
     def copy(self) -> "State":
-        twin = object.__new__(
-            type(self)
-        )  # searches in Python live on this, so `__init__` is spared
+        twin = object.__new__(type(self))  # searches copy at every node, and `__init__` is slow
         twin.game, twin._calls, twin.seat = self.game, self._calls, self.seat
         twin.data, twin.history = self.data[:], self.history[:]
         twin._secrets = self._secrets
@@ -89,7 +87,7 @@ class State:
     def after(self, action: SupportsIndex | str) -> "State":
         """A new state, with the action played. This one stays as it is."""
         if type(action) is int and 0 <= action < self.game.action_count:
-            child = object.__new__(type(self))  # `copy` and `play`, spared their two calls
+            child = object.__new__(type(self))  # `copy` and `play`, written out for speed
             child.data = self.data[:]
             child.seat = self._calls.play(child.data, action)
             if CHANCE <= child.seat < MAX_SEATS:

@@ -28,7 +28,7 @@ def save_arrays(path: Path, arrays: Mapping[str, np.ndarray], header: Any) -> No
 
 
 def _in_order(file: bytes) -> bytes:
-    """safetensors shuffles the metadata's keys, so that equal arrays would give unequal files."""
+    """Sort the header's keys, which safetensors shuffles, so that equal arrays give equal files."""
     end = 8 + int.from_bytes(file[:8], "little")
     index = msgspec.json.encode(msgspec.json.decode(file[8:end]), order="sorted")
     index += b" " * (-len(index) % 8)

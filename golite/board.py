@@ -55,7 +55,10 @@ def liberty_sum(liberties: int) -> int:
 
 @inline
 def is_in_atari(liberties: int) -> bool:
-    """Whether all are one point: only then is the mean of the squares the square of the mean."""
+    """Whether the pseudo-liberties are all one point.
+
+    Only then is the mean of their squares the square of their mean.
+    """
     squares = liberties >> _COUNT_BITS + _SUM_BITS
     return liberty_count(liberties) * squares == liberty_sum(liberties) ** 2
 
@@ -65,8 +68,9 @@ class Board(Rules):
 
     stride: Constant[int]
     points: Constant[int]
-    """How many there are, rounded up to whole vectors."""
+    """How many points there are, rounded up to whole vectors."""
     words: Constant[int]
+    """How many words a set of points takes."""
 
     def __init__(self, size: int) -> None:
         capacity = min(c for c in CAPACITIES if c >= size)
@@ -125,7 +129,7 @@ class Board(Rules):
         )
 
     def gives_liberty(self, state: Position, neighbour: int, point: int, colour: int) -> bool:
-        """It is empty, an enemy chain that is captured, or an own one with another liberty."""
+        """Whether a neighbour is empty, an enemy that is captured, or a friend with a liberty."""
         helpful = select(self.is_last_liberty(state, neighbour, point), colour ^ STONE, colour)
         return state.colour[neighbour] & (helpful | EMPTY) != 0
 

@@ -143,7 +143,10 @@ class GoFeatures(GoRules):
     def liberties_after(
         self, state: Position, liberties: Any, point: int, colour: int
     ) -> tuple[int, int]:
-        """Of a stone of this colour on an empty point, and of one of the other; captures aside."""
+        """The liberties that a stone of `colour`, and one of the other, would have on `point`.
+
+        Captures are left out.
+        """
         own_count = enemy_count = 0
         for word in range(self.words):
             own = enemy = liberties[point * self.words + word]

@@ -126,7 +126,7 @@ def _read_game(variants: Variants, source: sgf_text.Source, number: int) -> Game
 
 
 def _root_properties(node: dict[str, list[bytes]]) -> dict[str, str]:
-    """As plain text. One that is empty counts as absent."""
+    """The root node's properties as plain text, without those that are empty."""
     from sgfmill.sgf_grammar import simpletext_value  # noqa: PLC0415
 
     # Fox names two applications; of any other property that is repeated, the first counts.
@@ -147,7 +147,7 @@ def _options(root: dict[str, str]) -> str:
 
 
 def _komi(root: dict[str, str]) -> float:
-    """In points. Fox writes hundredths, and Chinese counting has stones, each worth two points."""
+    """The komi in points. Fox writes hundredths, and Chinese counting has stones of two points."""
     try:
         komi = float(root.get("KM", "0").replace(",", "."))
     except ValueError:
@@ -238,7 +238,7 @@ def _play(state: State, moves: list[Move]) -> State:
 
 
 def _outcome(result: str, end: State) -> tuple[list[float], Ending, list[Exit]]:
-    """`RE` comes before our own count, which cannot know which stones were agreed to be dead."""
+    """How the game ended. `RE` outranks our count, which cannot know the agreed dead stones."""
     if win := _WIN.match(result.upper()):
         winner, ending = "BW".index(win[1]), _ENDINGS.get(win[2], "rules")
         exits = [] if ending == "rules" else [Exit(1 - winner, len(end.history), ending, "")]

@@ -84,7 +84,7 @@ def _codec(charset: str) -> str | None:
 
 
 def _end_of_game(data: bytes, position: int, codec: str) -> int:
-    """After its last parenthesis; or, if it was cut off, where the next game starts."""
+    """The offset after a game's last parenthesis; if it was cut off, that of the next game."""
     depth, in_value = 1, False
     while depth and (piece := _TO_PARENTHESIS.match(data, position)):
         position = piece.end()

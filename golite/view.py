@@ -69,7 +69,7 @@ def write_board(rules: GoRules, state: Position, out: Integers) -> None:
 
 @inline
 def write_area(rules: GoRules, state: Position, out: Integers) -> int:
-    """Also return Black's lead, before komi."""
+    """Write each point's owner, and return Black's lead before komi."""
     black, white = scratch(np.int64, rules.words), scratch(np.int64, rules.words)
     lead = rules.find_areas(state, black, white)
     for action in range(rules.area):

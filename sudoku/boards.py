@@ -27,7 +27,7 @@ def is_board(text: str) -> bool:
 
 
 def read_board(text: str, box: str) -> dict[str, Any]:
-    """`box` is the game's, such as `2x3`."""
+    """The setup that a board file holds. `box` is the game's box shape, such as `2x3`."""
     values = _properties(_COMMENT.sub("", text))
     theirs = f"{values['rows'].strip()[:9]}x{values['columns'].strip()[:9]}"
     if theirs != box:

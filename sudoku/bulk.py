@@ -44,7 +44,7 @@ class Batch(NamedTuple):
 
 
 class BulkSolver:
-    """Threads may share one."""
+    """Solves 9x9 grids in vector lanes, and the rest one by one. Threads may share a solver."""
 
     def __init__(self, box_rows: int, box_cols: int, diagonal: bool) -> None:
         self.grid = Solver(box_rows, box_cols, diagonal)

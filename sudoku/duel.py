@@ -62,7 +62,7 @@ class DuelRules(Filling):
         self.state_layout = np.dtype(fields, align=True)
 
     def start(self, state: Position, rng: Rng) -> None:
-        """Deal again if the clues cover every starting cell."""
+        """Deal clues and homes, again if the clues cover every starting cell."""
         while state.playable == 0:
             clear(state)
             self.generate(state.grid, state.solution, self.clues, False, rng)

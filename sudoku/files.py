@@ -84,7 +84,7 @@ def open_puzzles(path: Path | None) -> Iterator[TextIO]:
 
 
 def lines_of(file: TextIO) -> Iterator[str]:
-    """None of them is read beyond the limit."""
+    """A file's lines, with one that is longer than `MAX_LINE` cut into pieces."""
     return iter(functools.partial(file.readline, MAX_LINE), "")
 
 
@@ -129,7 +129,7 @@ class PuzzleReader:
         return Block(as_digits(texts), malformed)
 
     def _read_uniform(self, text: str) -> np.ndarray | None:
-        """All at once, if the lines are equally long and each starts with a puzzle."""
+        """Read all lines at once, if they are equally long and each starts with a puzzle."""
         width, cells = text.find("\n") + 1, self._cells
         if not cells < width < MAX_LINE or len(text) % width or not text.isascii():
             return None
@@ -143,7 +143,7 @@ class PuzzleReader:
         return not (self._rows or self._earlier or self._column)
 
     def _read_on(self, lines: Iterable[str]) -> Iterator[str | Malformed]:
-        """Leave a grid open at the end, for the lines that follow."""
+        """Read more lines. A grid that is unfinished at their end stays open for the next call."""
         plain, is_simple, number = self._plain.match, self._expects_plain_line(), self._lines_read
         for number, line in enumerate(lines, self._lines_read + 1):
             if is_simple and (match := plain(line)):

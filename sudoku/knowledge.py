@@ -36,7 +36,7 @@ class DuelKnowledge(DuelFeatures):
             state.doomed[cell] = self.all_digits & ~viable[cell]
 
     def legal(self, state: Position, out: Actions) -> int:
-        """While passes abound they are much alike, and a few stand for all."""
+        """The actions worth searching. Passes are much alike, so a few stand for all."""
         count, passes = 0, _PASSES_TO_TRY * self.passing
         for cell in range(self.cells):
             tried = state.options[cell] & ~state.doomed[cell]

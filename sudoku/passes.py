@@ -19,7 +19,7 @@ HOLDER_WINS, OTHER_WINS = 1, 2  # when it is that one's turn
 
 @kernel
 def winning_actions(rules: DuelRules, state: Position, most: int, wins: Bytes, out: Actions) -> int:
-    """Those that keep or win the last move; none if there are over `most` passes to fight with.
+    """List the actions that keep or win the last move; none if there are over `most` passes.
 
     `wins` has room for each set of passes.
     """

@@ -86,9 +86,7 @@ class Solver(Grid):
         self, options: Any, limit: int, solution: Any, conflicts: Any, guesses: int, rng: Rng
     ) -> int:
         """Count solutions. Give up if `guesses` guesses find none."""
-        stack = scratch(
-            np.int32, self.stack_size
-        )  # [depth * cells + cell]: options to come back to
+        stack = scratch(np.int32, self.stack_size)  # [depth * cells + cell]: options to return to
         depth = count = 0
         while True:
             if self.propagate(options, conflicts):

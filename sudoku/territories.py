@@ -23,7 +23,7 @@ class TerritoryKnowledge(DuelKnowledge):
         self.box_rows, self.box_cols = box_rows, box_cols
 
     def sample(self, state: Position, rng: Rng) -> None:
-        """Singles alone show some passes, long before the grid is full enough to find them all."""
+        """Also note the passes that singles show, since `find_passes` skips a sparse grid."""
         self.find_passes(state, rng)
         options, conflicts = scratch(np.int32, self.cells), scratch(np.int32, self.cells)
         clear(conflicts)
@@ -88,10 +88,8 @@ class TerritoryKnowledge(DuelKnowledge):
         while grown:
             grown = ours_above = theirs_above = 0
             for row in range(self.size):
-                free, below = (
-                    state.vacant[row] & ~(ours[row] | theirs[row]),
-                    min(row + 1, self.size - 1),
-                )
+                free = state.vacant[row] & ~(ours[row] | theirs[row])
+                below = min(row + 1, self.size - 1)
                 near_ours = ours_above | ours[row] | ours[below]
                 near_theirs = theirs_above | theirs[row] | theirs[below]
                 ours_above, theirs_above = ours[row], theirs[row]

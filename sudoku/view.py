@@ -106,7 +106,7 @@ class DuelFields(SoloFields):
         home: Flags,
         reach: Flags,
     ) -> list[int]:
-        """Also list the taboo actions."""
+        """Fill the view's arrays, and return the taboo actions."""
         copy_cells(rules, state.grid, board)
         copy_cells(rules, state.given, given)
         write_candidates(rules, state, candidates)

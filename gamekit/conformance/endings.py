@@ -1,5 +1,6 @@
 """Solving endings without any of the game's knowledge, to hold that knowledge to the truth."""
 
+import contextlib
 import math
 from array import array
 from typing import NamedTuple
@@ -44,18 +45,18 @@ class Endings:
         """The positions that have been solved to the end."""
 
     def check(self, places: list[Place], nodes: int) -> None:
-        """Solve a game's positions from its end back, as far as `nodes` reach. Look a little way
-        ahead from the others."""
-        for allowance, depth in ((nodes, _MAX_DEPTH), (nodes, _SHALLOW)):
-            self._allowance = allowance
-            try:
-                for place in reversed(places) if depth == _MAX_DEPTH else places:
+        """Solve a game's positions from its end back, then look a little way ahead from each.
+
+        Each of the two passes stops after `nodes` positions.
+        """
+        for depth, order in ((_MAX_DEPTH, places[::-1]), (_SHALLOW, places)):
+            self._allowance = nodes
+            with contextlib.suppress(_TooLargeError):
+                for place in order:
                     self._solve(place, self._probes.seat(place.data), depth, 0)
-            except _TooLargeError:
-                continue
 
     def _solve(self, place: Place, seat: int, depth: int, ply: int) -> Solved:
-        """Only `_MAX_DEPTH` means to the end. At a nearer horizon, `bounds` stand in."""
+        """Search `depth` plies, with `bounds` at the horizon; or with `_MAX_DEPTH`, to the end."""
         if seat == OVER:
             self._probes.scores(place.data, scores := array("d", [0]) * self._game.seats)
             return Solved(tuple(scores), tuple(scores), tuple(scores), 0)
@@ -74,8 +75,7 @@ class Endings:
         if key and self._trusts_keys:
             other, shape = self._by_key.setdefault((key, depth), (place, solved.shape))
             if shape != solved.shape:
-                place.require(
-                    False,
+                place.fail(
                     "`key` is equal for two positions with different futures, so a search would "
                     f"take one for the other.\nOne is {other}",
                 )
@@ -140,8 +140,7 @@ class Endings:
             for claim, floor, ceiling in claims:
                 if not (floor <= min(most, ceiling) + _TOLERANCE and ceiling >= least - _TOLERANCE):
                     source = "best play" if is_exact else "play and the later `bounds`"
-                    place.require(
-                        False,
+                    place.fail(
                         f"{claim} {_span(floor, ceiling)} for seat {seat}, but by {source} it "
                         f"scores {_span(least, most)}.",
                     )

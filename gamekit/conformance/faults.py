@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from gamekit.errors import CodeError
 from gamekit.game import Game
@@ -40,7 +40,10 @@ class Place(NamedTuple):
 
     def require(self, promise: object, complaint: str) -> None:
         if not promise:
-            raise self.fault(f"{title_of(self.game)}: {complaint}")
+            self.fail(complaint)
+
+    def fail(self, complaint: str) -> NoReturn:
+        raise self.fault(f"{title_of(self.game)}: {complaint}")
 
     def fault(self, message: str) -> ConformanceError:
         return ConformanceError(f"{message}\nThe position {self}")

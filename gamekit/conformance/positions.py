@@ -90,7 +90,7 @@ class Inspector:
                 or (not 0 <= appeal < math.inf and f"`appeal` of {{}} is {appeal}.")
                 or (not 0 <= weight < math.inf and f"`chance_weight` of {{}} is {weight}.")
             ):
-                place.require(False, complaint.format(name(action)))
+                place.fail(complaint.format(name(action)))
         place.require(not state.is_chance or facts["weight"].any(), "every `chance_weight` is 0.")
         illegal = sorted(set(range(game.action_count)).difference(legal))
         for action in self._rng.sample(illegal, min(len(illegal), _ILLEGAL_ACTIONS_TRIED)):
@@ -98,7 +98,7 @@ class Inspector:
                 state.after(action)
             except IllegalActionError:
                 continue
-            place.require(False, f"`is_legal` allows {name(action)}, which `legal` does not list.")
+            place.fail(f"`is_legal` allows {name(action)}, which `legal` does not list.")
         self.probes.about_seats(state.data, seats := np.zeros(game.seats, SEAT_FACTS))
         for low, high, _ in seats.tolist():
             place.require(low <= high, f"`bounds` gives {low:g} to {high:g}, the higher first.")
@@ -195,7 +195,7 @@ class Inspector:
         places[-1].require(twin.is_over and twin.scores() == scores, complaint)
 
     def _check_harmless_secrets(self, places: list[Place]) -> None:
-        """Searches trust one sampled world unless the rules say that something is hidden."""
+        """Without `hidden`, searches trust one sampled world, so it must play as the true one."""
         first = self._rng.randrange(len(places) - 1)
         if (state := State(self.game, places[first].data)).seat >= 0:
             world = state.turn(seed=0).sample()

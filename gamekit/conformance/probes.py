@@ -117,7 +117,7 @@ class Probes(Calls):
     @brief_kernel
     @staticmethod
     def about_seats(rules: Rules, state: Position, out: Annotated[Any, RowType(SEAT_FACTS)]) -> int:
-        """Returns the key."""
+        """Write each seat's `bounds` and `banked`, and return the state's `key`."""
         for seat in range(rules.seats):
             low, high = rules.bounds(state, seat)
             out[seat].low, out[seat].high = low, high

@@ -85,7 +85,7 @@ _get_call_type = types.Function.get_call_type
 
 
 def _remembered_call_type(function: Any, context: Any, args: Any, keywords: Any) -> Any:
-    """An overload is left out, since which of its compilations is called depends on the caller."""
+    """Type a call once. Overloads are left out: the caller's flags choose their compilation."""
     key = function, tuple(args)
     if keywords or (signature := _signatures.get(key)) is None:
         signature = _get_call_type(function, context, args, keywords)
@@ -96,7 +96,7 @@ def _remembered_call_type(function: Any, context: Any, args: Any, keywords: Any)
 
 @contextlib.contextmanager
 def _operators_remembered() -> Iterator[None]:
-    """Numba types each operator several times, trying all its templates each time."""
+    """Keep Numba from trying all of an operator's templates again at each use of it."""
     before, types.Function.get_call_type = types.Function.get_call_type, _remembered_call_type
     try:
         yield

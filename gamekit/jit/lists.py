@@ -11,7 +11,7 @@ from gamekit.jit.memory import RowType, primitive
 
 
 class _ListType(types.Type):
-    """Compiled code can only return one."""
+    """A Python list, which compiled code can return but not read."""
 
 
 LIST = _ListType("PythonList")

@@ -27,7 +27,7 @@ _definitions = collections.Counter[str]()
 
 
 def frontend() -> Any:
-    """Imported only for users' code, so that Arena's own kernels do not depend on its source."""
+    """The front end, imported late so that Arena's own kernels do not depend on its source."""
     return importlib.import_module("gamekit.jit.frontend.functions")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from gamekit.jit import Bytes, RowType, inline, kernel, offset
 from sudoku.rules import SoloRules
 from sudoku.searches.walk import (
-    NO_COST_YET,
+    NO_RANK_YET,
     Walk,
     copy_grid,
     cost_after,
@@ -38,7 +38,7 @@ def search_beam(rules: SoloRules, walk: Walk, beam: Beam, done: int, more: int) 
     for step in range(done, done + more):
         generation, member = step // beam.width, step % beam.width
         chosen = beam.successors[generation % 2 * beam.width + member]
-        if generation % beam.generations == 0 or chosen.rank >> 16 == NO_COST_YET:
+        if generation % beam.generations == 0 or chosen.rank == NO_RANK_YET:
             walk.status.starts += generation % beam.generations == 0 and member == 0
             fill_at_random(rules, walk)
         else:
@@ -50,7 +50,7 @@ def search_beam(rules: SoloRules, walk: Walk, beam: Beam, done: int, more: int) 
         copy_grid(rules, walk.grid, grid_of(rules, beam, generation, member))
         best = offset(beam.successors, (generation + 1) % 2 * beam.width)
         for place in range(beam.width if member == 0 else 0):
-            best[place].rank, best[place].hash = NO_COST_YET << 16, 0
+            best[place].rank, best[place].hash = NO_RANK_YET, 0
         key = hash_of(rules, walk)
         for move in range(walk.status.swaps):
             rank = ranked(walk, cost_after(rules, walk, move))

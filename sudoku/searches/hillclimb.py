@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gamekit.jit import Integers, kernel
 from sudoku.rules import SoloRules
 from sudoku.searches.walk import (
-    NO_COST_YET,
+    NO_RANK_YET,
     Walk,
     cost_after,
     is_solved,
@@ -28,7 +28,7 @@ def climb(rules: SoloRules, walk: Walk, search: Climb, done: int, more: int) -> 
     for _ in range(more):
         if is_solved(rules, walk):
             return True
-        best, best_cost, best_rank = 0, 0, NO_COST_YET << 16
+        best, best_cost, best_rank = 0, 0, NO_RANK_YET
         for move in range(walk.status.swaps):
             cost = cost_after(rules, walk, move)
             rank = ranked(walk, cost)

@@ -1,11 +1,11 @@
-"""Tabu search: always take the best move, even uphill, except those made lately. A step is one."""
+"""Tabu search: always take the best move, even uphill, except those made lately."""
 
 from typing import NamedTuple
 
 from gamekit.jit import Integers, kernel
 from sudoku.rules import SoloRules
 from sudoku.searches.walk import (
-    NO_COST_YET,
+    NO_RANK_YET,
     Walk,
     cost_after,
     is_solved,
@@ -29,7 +29,7 @@ def search_with_tabu(rules: SoloRules, walk: Walk, search: Tabu, done: int, more
             restart(rules, walk)
         if is_solved(rules, walk):
             return True
-        best, best_rank = -1, NO_COST_YET << 16
+        best, best_rank = -1, NO_RANK_YET
         for move in range(walk.status.swaps):
             cost = cost_after(rules, walk, move)
             aspires = search.aspiration and cost < walk.status.fewest_clashes

@@ -13,6 +13,9 @@ from sudoku.grid import digit_set
 from sudoku.rules import SoloRules
 
 NO_COST_YET = 1 << 20
+_TIE_BITS = 16
+NO_RANK_YET = NO_COST_YET << _TIE_BITS
+"""Worse than all that `ranked` gives."""
 STATUS = np.dtype(
     [
         ("clashes", "i8"),  # of the current grid
@@ -115,7 +118,7 @@ def cost_after(rules: SoloRules, walk: Walk, move: int) -> int:
 
 @inline
 def _change(rules: SoloRules, walk: Walk, line: int, leaving: int, coming: int) -> int:
-    """A diagonal that a cell is not on has no counts, and so no change."""
+    """The change in a line's clashes. It is 0 for a diagonal that the cell is not on."""
     first = line * (rules.size + 1)
     return (walk.counts[first + coming] > 0) - (walk.counts[first + leaving] > 1)
 
@@ -123,7 +126,7 @@ def _change(rules: SoloRules, walk: Walk, line: int, leaving: int, coming: int) 
 @inline
 def ranked(walk: Walk, cost: int) -> int:
     """A cost with random low bits, so that the least of several breaks ties at random."""
-    return cost << 16 | below(walk.rng, 1 << 16)
+    return cost << _TIE_BITS | below(walk.rng, 1 << _TIE_BITS)
 
 
 @inline

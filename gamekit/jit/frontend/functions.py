@@ -50,7 +50,7 @@ def table_constant(context: Any, builder: Any, value: Any) -> Any:
 
 @contextlib.contextmanager
 def explained(subject: str) -> Iterator[None]:
-    """Around a compilation that takes in a user's code: what fails elsewhere is one line, too."""
+    """Turn Numba's errors outside any one function of the user's into a one-line `CodeError`."""
     try:
         yield
     except NumbaError as error:
@@ -73,14 +73,14 @@ def _define(
 
 @functools.cache
 def _helper(function: FunctionType, allocates: bool) -> Any:
-    """A handle of its own, since one helper may serve code that allocates and code that cannot."""
+    """A stand-in to call: one for code that allocates and one for code that cannot."""
     handle = FunctionType(function.__code__, {}, closure=function.__closure__)
     return _define(handle, function, allocates)
 
 
 @functools.cache
 def _rewritten(function: FunctionType, owner: Any, allocates: bool) -> FunctionType:
-    """`owner` is the class of the first argument, if that is a `Compiled`."""
+    """The function with its checks. `owner` is its first argument's class, if a `Compiled`."""
     scope = Scope(function)
     if (tree := scope.tree()) is None:
         return function
@@ -130,7 +130,10 @@ _compiling: list[Any] = []
 
 
 class _Compiler(HelperCompiler):
-    """Numba passes a `CodeError` through, so the innermost function that fails is the one named."""
+    """Turns a failure into a `CodeError` at the user's line.
+
+    Numba lets that through its callers, so the innermost function that fails is the one named.
+    """
 
     def compile_extra(self, function: Any) -> Any:
         scope = getattr(function, "scope", None) or Scope(function)

@@ -12,7 +12,6 @@ def check_lifetimes(
     site: Callable[[ast.AST], Site],
 ) -> None:
     """What a line puts on the stack is gone on return, and is reused when the line runs again."""
-
     local: set[str] = set()
 
     def is_made_here(value: ast.expr) -> bool:

@@ -35,7 +35,7 @@ def as_function(
     default: ast.expr | None,
     if_empty: str,
 ) -> ast.FunctionDef:
-    """`if_empty` is a statement that raises, for a reduction that has no item and no default."""
+    """Write the reduction as a function. `if_empty` raises if there is no item and no default."""
     body, step = TEMPLATES[reduction]
     lines = []
     for clause in generator.generators:

@@ -29,7 +29,7 @@ _LONGEST_TUPLE = 8  # a longer one is a table, since tuples are copied whole
 
 
 class View(Indexable):
-    """`cell` is a numpy dtype in a slice of a row, and one of Numba's types in a list."""
+    """The type of a slice or a list. `cell` is a dtype in a row's slice, else a Numba type."""
 
     mutable = True
 
@@ -145,7 +145,7 @@ class Cells(NamedTuple):
             self.nth(loop.index).store(value, kind)
 
     def copy_from(self, source: "Cells") -> None:
-        """A shorter source is repeated."""
+        """Fill these cells from `source`, which is repeated if it is shorter."""
         kind = value_type(source.cell)
         with cgutils.for_range(self.builder, self.total()) as loop:
             value = source.nth(self.builder.urem(loop.index, source.total())).value(kind)
@@ -225,7 +225,7 @@ def _nested(value: Any) -> Any:
 
 
 def _shape(value: Any) -> tuple[float, ...]:
-    """NaN, which equals nothing, stands for an axis that an array cannot have."""
+    """The shape as an array. A ragged axis or a tuple gives NaN, which equals no other size."""
     if not isinstance(value, list):
         return (float("nan"),) if isinstance(value, tuple) else ()
     shapes = set(map(_shape, value))
@@ -274,7 +274,7 @@ def _constant(context: Any, module: Any, kind: Any, value: Any) -> Any:
 
 
 def _address_of(module: Any, constant: Any) -> Any:
-    """It is not marked as constant, so that a write through an alias cannot crash."""
+    """Add data to the module. It stays writable, so that a write through an alias cannot crash."""
     variable = cgutils.add_global_variable(module, constant.type, "table")
     variable.initializer, variable.linkage, variable.align = constant, "internal", 16
     return variable.bitcast(ADDRESS)
