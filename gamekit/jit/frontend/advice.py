@@ -151,7 +151,8 @@ def line_of(error: Exception, filename: str) -> int | None:
     # An error that is not Numba's own has no place, but the step of Numba's that met it has.
     steps = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(error.__traceback__)]
     places = (getattr(holder, "loc", None) for holder in (error, *reversed(steps)))
-    return next((at.line for at in places if getattr(at, "filename", None) == filename), None)
+    lines = (at.line for at in places if at and getattr(at, "filename", None) == filename)
+    return next(lines, None)
 
 
 def _no_such_attribute(name: str, kind: Any) -> str:
