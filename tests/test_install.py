@@ -52,7 +52,8 @@ def test_the_wheel_plays_trains_and_reports_and_writes_nothing_into_itself():
         "play isolation bot.py expert:nodes=1000 alphazero:simulations=0 --games 2 --out run --json"
     )
     assert not any(sum(row["forfeits"].values()) for row in json.loads(arena(match))["standings"])
-    arena("train isolation-7x7.toml --minutes 0.001 --workers 1 --out net")
+    brief = "--minutes 0.001 --set learning.positions=64 --set evaluation.games=2"
+    arena(f"train isolation-7x7.toml {brief} --workers 1 --out net")
     for folder, sign in (("run", "drawings.isolation"), ("net", "Policy loss")):
         assert sign in Path(arena(f"report {folder}").strip()).read_text()
     assert sorted(packages.rglob("*")) == installed
