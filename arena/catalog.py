@@ -48,6 +48,7 @@ AGENTS = {
     "expert": "agents.experts.expert:Expert",
     "alphazero": "agents.neural.alphazero:AlphaZero",
     "nnue": "agents.neural.nnue.agent:Nnue",
+    "mlp": "agents.neural.mlp.agent:Mlp",
     "patterns": "agents.patterns:Patterns",
     "tabular": "agents.tabular:Tabular",
     "human": "arena.play.human:Human",

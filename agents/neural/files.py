@@ -37,14 +37,31 @@ def load_weights(path: Path, game: Game, *, transfer: bool = False) -> tuple[Arr
     if not (header.knows_rules_of(game) if transfer else header.serves(game)):
         advice = " To train it on for that one, give it as --start." * header.knows_rules_of(game)
         raise InputError(f"{path} was trained for {header.game}, not {game.spec}.{advice}")
-    if not all(np.isfinite(weight).all() for weight in weights.values()):
-        raise InputError(f"{path} holds weights that are not numbers.")
+    _require_numbers(weights, path)
     if header.shape.module:
         return weights, header
     weights = upgraded(weights, game, header.shape)
     if {name: w.shape for name, w in weights.items()} != weight_shapes(game, header.shape):
         raise InputError(f"the weights in {path} do not fit {game.spec} and their stated shape.")
     return weights, header
+
+
+def as_record(weights: Arrays, layout: np.dtype, path: Path) -> np.ndarray:
+    """The weights from `path` as one record, for a network whose shape is fixed."""
+    names = layout.names or ()
+    if {name: w.shape for name, w in weights.items()} != {n: layout[n].shape for n in names}:
+        raise InputError(f"the weights in {path} do not have the shape of this kind of network.")
+    _require_numbers(weights, path)
+    return np.array([tuple(weights[name] for name in names)], layout)
+
+
+def as_arrays(record: np.ndarray, kind: type[np.floating]) -> Arrays:
+    return {name: record[name][0].astype(kind) for name in record.dtype.names or ()}
+
+
+def _require_numbers(weights: Arrays, path: Path) -> None:
+    if not all(np.isfinite(weight).all() for weight in weights.values()):
+        raise InputError(f"{path} holds weights that are not numbers.")
 
 
 def module_file(module: str | None, shape: Shape, net: Path) -> Path:

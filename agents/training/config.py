@@ -23,6 +23,7 @@ class SearchConfig(msgspec.Struct, frozen=True, kw_only=True):
     batch: Annotated[int, Meta(ge=1, le=65_536)] = 128
     nodes: Annotated[int, Meta(ge=1, le=10**7)] = 1000
     epsilon: Annotated[float, Meta(ge=0, le=1)] = 0.1
+    net_plies: Annotated[int, Meta(ge=0, le=100)] = 0
 
 
 class LearningConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -71,6 +72,7 @@ MethodName = Literal[
     "value",
     "patterns",
     "nnue",
+    "mlp",
     "td",
     "sarsa",
     "q-learning",
@@ -120,7 +122,7 @@ class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def has_network(self) -> bool:
         """Whether it trains a policy and value network, with torch."""
-        return not self.has_table and self.method not in ("patterns", "nnue")
+        return not self.has_table and self.method not in ("patterns", "nnue", "mlp")
 
     def agent(self, net: str) -> str:
         """The spec of the agent that plays what is learned."""

@@ -16,6 +16,7 @@ from agents.training.config import TrainingConfig
 from agents.training.dataset import split_records
 from agents.training.episodes import Episodes
 from agents.training.methods.method import Method
+from agents.training.methods.mlp import MlpMethod
 from agents.training.methods.nnue import NnueMethod
 from agents.training.methods.patterns import PatternMethod
 from agents.training.methods.planning import PlanningMethod
@@ -166,6 +167,8 @@ def _plain_method(game: Game, state: RunState, records: tuple[Episodes, Episodes
     config = state.config
     if config.method == "patterns":
         return PatternMethod(game, config, state.seed % (1 << 62), state.iteration, records)
+    if config.method == "mlp":
+        return MlpMethod(game, config, state.seed, state.iteration)
     if config.method == "nnue":
         return NnueMethod(game, config, state.seed, state.iteration)
     if config.method in ("value-iteration", "policy-iteration"):

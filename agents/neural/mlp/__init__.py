@@ -1,0 +1,1 @@
+"""Jass: a policy network that is small enough to run inside playouts."""
