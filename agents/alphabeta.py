@@ -109,7 +109,7 @@ class AlphaBeta(Agent):
 
     @classmethod
     def files(cls, options: Any, game: Game, folder: Path) -> dict[str, Path]:
-        """A referee asks this before it runs an agent in its own process, where no file may."""
+        """Refuse a heuristic's file: built-in agents run in the referee, outside the sandbox."""
         if names_a_file(getattr(options, "heuristic", None)):
             raise InputError("a heuristic's file is entered as a bot, and not as a built-in agent.")
         return {}
@@ -164,7 +164,7 @@ class AlphaBeta(Agent):
         return actions[0]
 
     def _described(self, value: float) -> dict[str, float]:
-        """A report draws `value` as a score, which a user's function need not give."""
+        """The notes for a value: a score as `value`, or a user's own number as `evaluation`."""
         if not self._function:
             return {"value": round(value, 6)}
         if abs(value) < self._win * _UNSEARCHED:

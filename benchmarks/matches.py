@@ -1,6 +1,6 @@
 """Matches on fresh seeds, with 95% intervals."""
 
-from scipy.stats import binomtest
+import math
 
 from benchmarks.runs import tournament
 from benchmarks.timing import Row
@@ -10,13 +10,19 @@ GNU_GO = (
 )
 
 
+def wilson_interval(won, games, z=1.96):
+    middle = (won + z**2 / 2) / (games + z**2)
+    margin = z * math.sqrt(won * (games - won) / games + z**2 / 4) / (games + z**2)
+    return middle - margin, middle + margin
+
+
 def match(game, ours, theirs, games, time, **settings):
     """A draw counts a half. In Jass the result is the points a deal."""
     rows = tournament(game, f"ours={ours}", theirs, games=games, time=time, **settings).standings
     row, other = sorted(rows.standings, key=lambda row: row.name != "ours")
     if row.points is None:
         won = round(row.wins + row.draws / 2)
-        low, high = binomtest(won, games).proportion_ci(method="wilson")
+        low, high = wilson_interval(won, games)
         result = f"{won / games:.0%} ({low:.0%} to {high:.0%}) of {games} games"
     else:
         interval = f"{row.points_low:.1f} to {row.points_high:.1f}"

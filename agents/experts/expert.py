@@ -34,7 +34,7 @@ class AnyExpertOptions(Options, frozen=True):
         shared = list(Switches.describe())
         yield from shared
         for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
-            if issubclass(getattr(expert := _built_in(module.name), "Options", int), Switches):
+            if expert := _built_in(module.name):
                 for option in expert.Options.describe():
                     if option not in shared:
                         description = f"{module.name.replace('_', '-')}: {option.description}"

@@ -28,8 +28,8 @@ from isolation.game import Isolation
 from isolation.knowledge import IsolationKnowledge
 
 # The solver always ends in time on a knights' board of 49 cells, and never with over 56 open.
-# It gets these shares of the move's budget.
 _SURE_CELLS, _HOPEFUL_CELLS = 49, 56
+# Of the move's budget, what it gets on such a board, and on any other.
 _SURE_SHARE, _HOPEFUL_SHARE = 0.9, 0.5
 _default = functools.partial(default_of, IsolationKnowledge)
 

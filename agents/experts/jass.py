@@ -22,6 +22,7 @@ _default = functools.partial(default_of, JassKnowledge)
 
 class JassSwitches(Switches, frozen=True):
     net: Annotated[bool, Meta(description="the network's belief and policy")] = True
+    plies: Annotated[int, Meta(ge=0, le=CARDS, description="of each playout, by the net")] = 4
     solver: Annotated[bool, Meta(description="solve the last four tricks exactly")] = False
     trumps: Annotated[bool, Meta(description="search for the mode to name")] = True
     patterns: Annotated[bool, Meta(description="learned playouts")] = _default("patterns")
@@ -37,7 +38,11 @@ class JassExpert(Agent):
         rules = game.informed(**options.named("patterns", "bidding", "play"))
         solves = options.solver and not game.options.target  # a match has no end in sight
         search = DeterminizedOptions(worlds=options.nodes, solved=solves * _SOLVED_PLIES)
-        self._search = (Guided if options.net else Determinized)(game, search, rules)
+        self._search = (
+            Guided(game, search, rules, options.plies)
+            if options.net
+            else Determinized(game, search, rules)
+        )
         self._bidder = self._search if options.trumps else Patterns(game, RunOptions())
         self.needs_clock = self._search.needs_clock
 

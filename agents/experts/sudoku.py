@@ -1,7 +1,7 @@
 """The Sudoku expert is the constraint solver."""
 
 from agents.experts.options import Switches
-from agents.experts.puzzles import ConstraintSolver
+from agents.puzzles import ConstraintSolver
 
 
 class SudokuExpert(ConstraintSolver):

@@ -49,7 +49,7 @@ def load_network(
 def network_from(
     weights: Arrays, shape: Shape, path: Path, game: Game, module: str | None
 ) -> Model:
-    """From what has been read of the file at `path`."""
+    """The network of these weights, which were read from `path`."""
     with torch.random.fork_rng(devices=[]):
         network = new_model(game, shape, module_source(module, shape, path))
     network.load_weights(weights)
@@ -95,7 +95,7 @@ class OwnNetwork(Model):
 
     @torch.no_grad()
     def check(self) -> None:
-        """Name a wrong output. Batches of two sizes show up a batch size that is written in."""
+        """Raise an error that names a wrong output. Two batch sizes catch a hard-coded one."""
         sizes, was_training = self.sizes, self.training
         self.eval()
         for batch in (1, 7):
@@ -131,7 +131,7 @@ class OwnNetwork(Model):
                 raise InputError(f"the {name} of {self._name} holds NaN or infinity.")
 
     def load_weights(self, weights: Arrays) -> None:
-        """The user may have edited the file since, or named another."""
+        """Name any weight that does not fit: the module may have been edited since training."""
         ours = {name: tuple(weight.shape) for name, weight in self.state_dict().items()}
         for name in sorted(ours.keys() | weights.keys()):
             stored = weights[name].shape if name in weights else "missing"

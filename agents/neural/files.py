@@ -65,8 +65,10 @@ def _require_numbers(weights: Arrays, path: Path) -> None:
 
 
 def module_file(module: str | None, shape: Shape, net: Path) -> Path:
-    """The file that the user named for a net of their own architecture. A net's file says what it
-    was called, but is never taken at its word: it may come from anyone."""
+    """The Python file that the user named for a net of their own architecture.
+
+    The net's header names one too, but a net may come from anyone, so that is never run unasked.
+    """
     if not module:
         name = (shape.portable().module or "").rpartition(":")[0]
         raise InputError(

@@ -381,7 +381,7 @@ def scores_through(rules: Rules, search: Search, number: int, child: int) -> Any
 
 @inline
 def most_visited(nodes: Any) -> int:
-    """That child of the root. Before any visit, it is the one with the highest prior."""
+    """The root's most visited child; before any visit, the one with the highest prior."""
     root = nodes[ROOT]
     best = root.first
     for child in range(root.first + 1, root.first + root.count):

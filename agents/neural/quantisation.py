@@ -85,18 +85,27 @@ def empty_planes(game: Game, count: int) -> np.ndarray:
     return np.zeros(math.prod(shape) + PLANES_AT_ONCE, np.uint8)[:-PLANES_AT_ONCE].reshape(shape)
 
 
+def weight_steps(weight: np.ndarray) -> np.ndarray:
+    """[output]: what 1 stands for among that output's 8-bit weights. `weight` is [output, ...]."""
+    return np.abs(weight).reshape(len(weight), -1).max(axis=1).clip(1e-12) / _LARGEST_WEIGHT
+
+
+def for_dot_products(levels: np.ndarray) -> np.ndarray:
+    """From [output, ...] to [group of `WIDTH` outputs, word, output, input in the word]."""
+    return levels.reshape(len(levels) // WIDTH, WIDTH, -1, IN_A_WORD).swapaxes(1, 2).astype(WEIGHT)
+
+
 def _rounded(
     weight: np.ndarray, shape: Shape, outputs: int, inputs: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A convolution's integer filters, and each output's scale and sum of weights."""
     taps = shape.kernel_rows * shape.kernel_cols
     weight = _padded(weight.reshape(len(weight), taps, -1), outputs, taps, inputs)
-    scales = np.abs(weight).max((1, 2)).clip(1e-12) / _LARGEST_WEIGHT
+    scales = weight_steps(weight)
     # Neighbouring cells have like inputs, so each tap makes up for the rounding of those before it.
     running = np.rint(np.cumsum(weight / scales[:, None, None], axis=1))
     levels = np.diff(running, axis=1, prepend=0).clip(-_LARGEST_WEIGHT, _LARGEST_WEIGHT)
-    filters = levels.reshape(outputs // WIDTH, WIDTH, -1, IN_A_WORD).swapaxes(1, 2)
-    return filters, scales, scales * levels.sum((1, 2))
+    return for_dot_products(levels), scales, scales * levels.sum((1, 2))
 
 
 def _linear(bias: np.ndarray, parts: list[np.ndarray], inputs: int, outputs: int) -> np.ndarray:

@@ -36,7 +36,7 @@ def absorb_leaves(rules: Rules, search: Search, count: int) -> int:
 
 
 class TorchSearch(MatchSearch):
-    """It comes back to Python for each batch of leaves."""
+    """Returns to Python for each batch of leaves, where `MatchSearch` stays in compiled code."""
 
     def _bind(self, rules: Rules) -> None:
         self._gather, self._absorb = gather_leaves.bind(rules), absorb_leaves.bind(rules)

@@ -1,4 +1,4 @@
-"""Memory for searches."""
+"""Arrays that a search can use on the clock without waiting for the operating system."""
 
 import mmap
 

@@ -12,7 +12,7 @@ from gamekit.turn import Turn
 def sift(rules: Rules, state: Position) -> list[int]:
     """List one action that wins at once, or else those that do not lose at once.
 
-    A search that sees every action lose would otherwise be as glad to end the game at once.
+    Where every action loses, a search could otherwise choose one that loses at once.
     """
     actions = scratch(np.int16, rules.max_legal)
     seat = rules.seat(state)

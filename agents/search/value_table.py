@@ -85,7 +85,7 @@ def stored_value(rules: Rules, table: Table, state: Position) -> float:
 
 @inline
 def expected_value(rules: Rules, table: Table, state: Position) -> float:
-    """Likewise, but looking past a chance node, so that the table need not hold those."""
+    """Like `stored_value`, but a chance node is averaged, so the table need not hold those."""
     if not rules.is_chance(state):
         return stored_value(rules, table, state)
     actions = scratch(np.int16, rules.max_legal)

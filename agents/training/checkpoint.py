@@ -67,7 +67,7 @@ class RunFolder:
         return stored[1]
 
     def games_of(self, iteration: int) -> Arrays:
-        """Nothing if their file is gone or damaged."""
+        """The stored games of an iteration; empty if their file is gone or damaged."""
         try:
             return load_arrays(self._chunk_path(iteration), int)[0]
         except InputError:
@@ -77,7 +77,7 @@ class RunFolder:
         return self.path / "nets" / f"{iteration:06}.safetensors"
 
     def module_copy(self, name: str) -> Path:
-        """Of the file of a user's own architecture. Only the run that wrote it runs it unasked."""
+        """Where the run keeps the file of a user's own architecture, to resume with."""
         return self.path / "module" / name
 
     def commit(self, state: RunState, arrays: Arrays, games: Arrays) -> None:

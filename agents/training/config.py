@@ -23,7 +23,6 @@ class SearchConfig(msgspec.Struct, frozen=True, kw_only=True):
     batch: Annotated[int, Meta(ge=1, le=65_536)] = 128
     nodes: Annotated[int, Meta(ge=1, le=10**7)] = 1000
     epsilon: Annotated[float, Meta(ge=0, le=1)] = 0.1
-    net_plies: Annotated[int, Meta(ge=0, le=100)] = 0
 
 
 class LearningConfig(msgspec.Struct, frozen=True, kw_only=True):
@@ -103,7 +102,7 @@ class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def shape(self) -> Shape:
-        """Once a run is open, this is also right for a `start` whose shape the config leaves be."""
+        """The network's size. Opening a run sets it to that of `start`, if none is given."""
         return self.network or Shape()
 
     @property
@@ -130,7 +129,7 @@ class TrainingConfig(msgspec.Struct, frozen=True, kw_only=True):
         return f"{name}:net={net}"
 
     def bare_agent(self, net: str) -> str:
-        """Likewise, without a search."""
+        """The spec of the agent that plays what is learned with no search."""
         limit = ",depth=1" if self.method == "nnue" else ",simulations=0" * self.has_network
         return self.agent(net) + limit
 

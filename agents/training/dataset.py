@@ -35,7 +35,10 @@ class _Packer:
         self._actions, self._is_sample, self._scores = array("h"), array("B"), array("f")
 
     def add(self, record: GameRecord) -> None:
-        """Up to the first exit. Random openings and chance teach nothing, nor a forfeit's score."""
+        """Add the game as far as its first forfeit or resignation.
+
+        Random openings and chance's moves are not samples, and a forfeit's score is left unknown.
+        """
         state = self._game.start(**record.start)
         start, is_sample = bytes(state.data), []
         for action in record.actions[: min((gone.ply for gone in record.exits), default=None)]:

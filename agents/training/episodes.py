@@ -1,6 +1,6 @@
 """Games as compiled code keeps them: those in progress, and finished ones to learn from.
 
-Every source of games deals, rolls chance and plays random openings through `play_to_decision`.
+Compiled sources of games all deal, roll chance and open at random through `play_to_decision`.
 """
 
 import itertools
@@ -82,7 +82,7 @@ def new_ongoing(game: Game, games: int, random_plies: int) -> Ongoing:
 
 
 def with_room(game: Game, ongoing: Ongoing, samples: int, *, has_searches: bool) -> Ongoing:
-    """The same games, and room for those that end until they hold that many samples."""
+    """The same games in progress, with empty room for finished games of about so many samples."""
     most = samples + ongoing.max_plies
     # Memory is committed only where it is written, and few games have a single sample.
     ended = _room_for(game, samples + 1, (samples + 1) * ongoing.max_plies, most * has_searches)

@@ -30,8 +30,11 @@ def empty_samples(game: Game, count: int) -> Samples:
 
 
 def views_of_a_search(game: Game) -> int:
-    """A search with hidden cards asks what its seat can expect while the others move. So there,
-    each ply is also learned from another seat's view."""
+    """How many samples each searched ply gives.
+
+    With hidden cards it gives two, one from another seat's view, since a search also asks what its
+    seat can expect while the others move.
+    """
     return 1 + game.rules.hidden
 
 
@@ -109,9 +112,10 @@ def write_inputs(
 def write_values(
     rules: Rules, values: Floats, scores: Floats, viewer: int, out: Writer, row: int
 ) -> None:
-    """With hidden cards, a seat's value rests on what it sees, so a viewer learns from no other's.
+    """Write each seat's value target, counted from the viewer.
 
-    What its own does not settle, it learns from the final scores.
+    With hidden cards, another seat's search saw other cards, so only the viewer's own value is
+    used: for its team, and in a game of two sides for the rivals. Other seats get their scores.
     """
     for i in range(rules.seats):
         seat = (viewer + i) % rules.seats

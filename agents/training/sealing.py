@@ -20,7 +20,7 @@ def sealed(game: Game, arrays: Arrays) -> Arrays:
 
 
 def unsealed(game: Game, stored: Arrays) -> Arrays | None:
-    """None if the arrays are damaged or of other rules. State records come back as bytes."""
+    """The arrays that were sealed, with states as bytes; None if damaged or of other rules."""
     plain = {name: array for name, array in stored.items() if name != _SEAL}
     return plain if np.array_equal(stored.get(_SEAL, []), _digest(game, plain)) else None
 

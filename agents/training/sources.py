@@ -27,7 +27,7 @@ class Harvest(NamedTuple):
     evaluations: int = 0
     network_seconds: float = 0.0
     seconds: float = 0.0
-    """Both kinds are summed over the actors."""
+    """This and `network_seconds` are summed over the actors."""
 
     @property
     def games(self) -> int:
@@ -41,7 +41,7 @@ def merged(parts: list[Harvest]) -> Harvest:
 
 
 class Source:
-    """It plays with the weights that its network has when `play` is called."""
+    """Supplies games, played with the weights that its network has when `play` is called."""
 
     def play(self, request: Request) -> Harvest:
         raise NotImplementedError
@@ -58,6 +58,7 @@ class Source:
 
 
 def under(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays, named as in a folder `prefix`, so that several sets can share one file."""
     return {f"{prefix}/{name}": array for name, array in arrays.items()}
 
 

@@ -12,8 +12,10 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from agents.neural.dot import IN_A_WORD, INPUT, WEIGHT, WIDTH, add_dot_products
+from agents.neural.dot import IN_A_WORD, INPUT, WIDTH, add_dot_products
+from agents.neural.files import as_arrays, as_record
 from agents.neural.nnue.territory import COUNTS, MOVER, RIVAL, Territory
+from agents.neural.quantisation import for_dot_products, weight_steps
 from agents.search.evaluation import Callback, Evaluation
 from gamekit.errors import InputError
 from gamekit.game import Game
@@ -40,7 +42,7 @@ WEIGHTS = np.dtype(
         ("output", "f4", (HIDDEN,)),
     ]
 )
-_LEVELS, _LARGEST_WEIGHT = 255, 127
+_LEVELS = 255
 _BOTH_COLOURS = 2 * HIDDEN
 
 
@@ -52,28 +54,21 @@ class Header(msgspec.Struct):
 
 
 def save_weights(path: Path, weights: np.ndarray, game: Game, positions: int) -> None:
-    arrays = {name: weights[name][0] for name in WEIGHTS.names or ()}
-    save_arrays(path, arrays, Header(game.spec, positions))
+    save_arrays(path, as_arrays(weights, np.float32), Header(game.spec, positions))
 
 
 def load_weights(path: Path, game: Game) -> np.ndarray:
     """One record of `WEIGHTS`."""
     arrays, header = load_arrays(path, Header)
-    if header.nnue_for != game.spec:
+    if not game.is_variant(header.nnue_for):
         raise InputError(f"{path} was trained for {header.nnue_for}, not {game.spec}.")
-    names = WEIGHTS.names or ()
-    if {name: a.shape for name, a in arrays.items()} != {n: WEIGHTS[n].shape for n in names}:
-        raise InputError(f"the weights in {path} do not have the shape of an nnue.")
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise InputError(f"{path} holds weights that are not numbers.")
-    return np.array([tuple(arrays[name] for name in names)], WEIGHTS)
+    return as_record(arrays, WEIGHTS, path)
 
 
 def shipped_file(game: Game) -> Path | None:
     """The net that comes with Arena for this game, if one does."""
-    name = game.spec.replace(":", "-").replace(",", "-").replace("=", "")
-    path = Path(__file__).with_name(f"{name}.safetensors")
-    return path if path.is_file() else None
+    paths = sorted(Path(__file__).parent.glob("*.safetensors"))
+    return next((p for p in paths if game.is_variant(load_arrays(p, Header)[1].nnue_for)), None)
 
 
 class Int8Nnue(Territory):
@@ -83,12 +78,12 @@ class Int8Nnue(Territory):
         super().__init__(game)
         [given] = weights
         first = [given[name].reshape(-1, HIDDEN) for name in ("open", "knights", "counts")]
-        first_step, second_step = _step(np.vstack(first)), _step(given["second"])
+        first_step, second_step = weight_steps(np.vstack(first).T), weight_steps(given["second"].T)
         self.open_rows, self.knight_rows, counts = (np.rint(rows / first_step) for rows in first)
         self.open_rows = self.open_rows.astype(np.int16).reshape(SLOTS, _BOTH_COLOURS)
         self.knight_rows = self.knight_rows.astype(np.int8).reshape(SLOTS, 2, HIDDEN)
-        self.count_weights = np.stack([_for_dot_products(part) for part in np.split(counts, 2)])
-        self.second_weights = _for_dot_products(np.rint(given["second"] / second_step))
+        self.count_weights = np.stack([for_dot_products(c.T).ravel() for c in np.split(counts, 2)])
+        self.second_weights = for_dot_products(np.rint(given["second"] / second_step).T).ravel()
         level = CEILING / _LEVELS
         self.first_scale = first_step * np.float32(INPUT_SCALE / level)
         self.first_bias = given["first_bias"] / np.float32(level) + np.float32(0.5)  # to round
@@ -140,18 +135,8 @@ class Int8Nnue(Territory):
         clear(sums)
         for at in range(0, HIDDEN, IN_A_WORD):
             for output in range(0, HIDDEN, WIDTH):
-                factors = offset(weights, at * HIDDEN + output * IN_A_WORD)
+                factors = offset(weights, output * HIDDEN + at * WIDTH)
                 add_dot_products(offset(sums, output), offset(inputs, at), factors)
-
-
-def _step(weights: np.ndarray) -> np.ndarray:
-    """For each output, what 1 stands for among its 8-bit weights."""
-    return np.maximum(np.abs(weights).max(axis=0), 1e-9) / _LARGEST_WEIGHT
-
-
-def _for_dot_products(weights: np.ndarray) -> np.ndarray:
-    """From [input, output] to [word, output, input in the word], flat."""
-    return weights.reshape(-1, IN_A_WORD, HIDDEN).transpose(0, 2, 1).astype(WEIGHT).ravel()
 
 
 @Callback

@@ -12,11 +12,11 @@ from gamekit.tensors import Arrays
 
 
 class Task(NamedTuple):
-    """One iteration's. Its randomness all comes from `seed`, so that a resumed run repeats it."""
+    """An iteration to do. Its randomness all comes from `seed`, so a resumed run repeats it."""
 
     iteration: int
     positions: int
-    """In the iterations before."""
+    """How many the earlier iterations made."""
     run_seed: int
     schedule: Schedule
 

@@ -1,6 +1,6 @@
 """Training Jass's policy network by playing its likely actions out in the deals of its own games.
 
-The network sees only the mover's view, and the playouts use the true hands. So it learns each
+The network sees only the mover's view, and the patterns play out the true hands. So it learns each
 action's worth over the deals that lead to that view, and needs no sampling of hidden cards.
 """
 
@@ -48,7 +48,7 @@ from gamekit.jit import (
 from gamekit.jit.floats import load, spread, store, total
 from gamekit.seats import OVER
 from gamekit.tensors import Arrays, player_file
-from jass.cards import HAND
+from jass.cards import CARDS, HAND
 from jass.knowledge import JassKnowledge
 
 COUNTS = np.dtype([("games", "i8"), ("positions", "i8"), ("loss", "f8")])
@@ -58,7 +58,7 @@ _LEAST_GRADIENT = 1e-2
 
 
 class Practice(NamedTuple):
-    """One thread's."""
+    """What one thread plays with, and adds its gradient and its counts to."""
 
     weights: Weights
     gradient: Weights
@@ -67,7 +67,6 @@ class Practice(NamedTuple):
     rng: Rng
     temperature: float
     epsilon: float
-    plies: int
 
 
 @kernel
@@ -112,12 +111,14 @@ def compare(
     weights, state = practice.weights, practice.state
     for i in range(count):
         rng = practice.rng if i == count - 1 else duplicate(practice.rng)  # common random numbers
-        score = score_after(rules, weights, state, actions[i], practice.plies, rng)
+        score = score_after(rules, weights, state, actions[i], 0, rng)
         errors[i] = logits[i] - score / practice.temperature
         mean += errors[i] / count
+    # Noisy playouts count for less: those with many cards to come, and most of all those of a bid.
+    weight = CARDS / 2 / (CARDS - state.count + CARDS * (actions[0] >= CARDS))
     for i in range(count):
-        errors[i] -= mean
-        practice.counts.loss += (errors[i] * practice.temperature) ** 2
+        practice.counts.loss += ((errors[i] - mean) * practice.temperature) ** 2
+        errors[i] = weight * (errors[i] - mean)
     add_gradient(rules, weights, state, actions, errors, count, practice.gradient)
 
 
@@ -212,7 +213,7 @@ class MlpMethod(Method):
     def _gradient(self, counts: np.ndarray, rng: bytearray) -> np.ndarray:
         """One worker's share of a batch."""
         config, gradient = self._config, self._optimiser.zero_gradient()
-        settings = config.learning.temperature, config.search.epsilon, config.search.net_plies
+        settings = config.learning.temperature, config.search.epsilon
         state = self._game.start(0).data
         practice = Practice(self._weights, gradient, counts, state, rng, *settings)
         self._practise(practice, math.ceil(config.learning.batch / (config.workers or 1)))

@@ -19,6 +19,7 @@ from agents.neural.nnue.network import (
     save_weights,
 )
 from agents.neural.nnue.territory import COUNTS, MOVER, RIVAL, Territory, require_fit
+from agents.training.adamw import AdamW
 from agents.training.config import TrainingConfig
 from agents.training.episodes import Episodes
 from agents.training.methods.method import Iteration, Losses, Method, Task
@@ -42,7 +43,7 @@ from gamekit.rules import Rules
 from gamekit.tensors import Arrays, player_file
 
 Weights = Annotated[Any, RecordType(WEIGHTS)]
-_MOMENTUM, _MEMORY = 0.9, 0.99  # Adam's betas
+_LEAST_GRADIENT = 1e-6
 _FIRST_SPREADS = {"counts": 0.1, "second": HIDDEN**-0.5, "output": 0.1}
 _FIRST_BIAS = 1.0  # well inside the range that is not clipped
 
@@ -151,16 +152,17 @@ def first_weights(seed: int) -> np.ndarray:
 
 
 class NnueMethod(Method):
-    """Games by the latest net, then AdamW on the newest. The run has had `used` iterations."""
+    """Plays games with the latest net, then learns from the newest of all its games by AdamW.
+
+    `used` counts the run's earlier iterations.
+    """
 
     def __init__(self, game: Game, config: TrainingConfig, seed: int, used: int) -> None:
         self._game, self._config = require_fit(game), config
         self._weights = first_weights(seed)
         if config.start and not used:
             self._weights = load_weights(player_file(config.start), game)
-        self._flat = self._weights.view(np.float32)
-        self._means, self._squares = np.zeros((2, len(self._flat)), np.float32)
-        self._steps = 0
+        self._optimiser = AdamW(self._weights, config.learning.weight_decay, _LEAST_GRADIENT)
         self._window: dict[int, tuple[np.ndarray, np.ndarray]] = {}  # by iteration: states, targets
         self._replay = replay_samples.bind(game.rules)
         self._add_gradients = add_gradients.bind(Territory(self._game))
@@ -180,7 +182,7 @@ class NnueMethod(Method):
         return Iteration(
             len(games.start_of),
             len(games.values),
-            Losses(value=loss if np.isfinite(self._flat).all() else math.nan),
+            Losses(value=math.nan if self._optimiser.has_diverged else loss),
             rate,
             seconds,
             played=(self._game, games),
@@ -211,42 +213,25 @@ class NnueMethod(Method):
         for _ in range(math.ceil(fresh * config.reuse / config.batch)):
             batch = rng.integers(len(targets), size=config.batch)
             symmetries = rng.integers(len(self._game.symmetries), size=config.batch)
-            gradient = np.zeros_like(self._flat)
+            gradient = self._optimiser.zero_gradient()
             loss = self._add_gradients(
                 self._weights, states.take(batch), targets[batch], symmetries, len(batch), gradient
             )
             losses.append(loss / config.batch)
-            self._step(gradient / config.batch, rate := task.schedule.pace() * config.learning_rate)
+            rate = task.schedule.pace() * config.learning_rate
+            self._optimiser.step(gradient / config.batch, rate)
             if task.schedule.time_left() <= 0:
                 break
         return sum(losses) / max(len(losses), 1), rate
-
-    @np.errstate(all="ignore")  # the trainer reports a run that diverges
-    def _step(self, gradient: np.ndarray, rate: float) -> None:
-        self._steps += 1
-        self._means += (1 - _MOMENTUM) * (gradient - self._means)
-        # The floor keeps a weight that is never used out of the slow, subnormal numbers.
-        self._squares += (1 - _MEMORY) * (gradient**2 + 1e-12 - self._squares)
-        self._means[np.abs(self._means) < 1e-20] = 0
-        unbiased = math.sqrt(1 - _MEMORY**self._steps) / (1 - _MOMENTUM**self._steps)
-        self._flat *= 1 - rate * self._config.learning.weight_decay
-        self._flat -= rate * unbiased * self._means / np.sqrt(self._squares)
 
     def save(self, path: Path, positions: int) -> None:
         save_weights(path, self._weights, self._game, positions)
 
     def arrays(self) -> Arrays:
-        steps = np.array([self._steps])
-        return {
-            "weights": self._flat,
-            "means": self._means,
-            "squares": self._squares,
-            "steps": steps,
-        }
+        return self._optimiser.arrays()
 
     def restore(self, arrays: Arrays) -> None:
-        self._flat[:], self._steps = arrays["weights"], int(arrays["steps"][0])
-        self._means[:], self._squares[:] = arrays["means"], arrays["squares"]
+        self._optimiser.restore(arrays)
 
     def recall(self, iteration: int, games: Arrays) -> bool:
         if arrays := unsealed(self._game, games):

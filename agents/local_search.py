@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Meta
 
 from agents.agent import Megabytes
-from agents.experts.puzzles import Nodes, Stepper
+from agents.puzzles import Nodes, Stepper
 from agents.search.memory import resident
 from gamekit.jit import rng_from
 from gamekit.options import Options
@@ -25,16 +25,17 @@ class WalkOptions(Options, frozen=True):
 
 
 class _Walker(Stepper):
-    """A subclass names its kernel, and makes that kernel's own state for each puzzle."""
+    """Runs one of the compiled searches in `sudoku.searches`, and notes its work."""
 
     bind: ClassVar[Any]
-    """That of its kernel."""
+    """The `bind` method of the search's kernel."""
 
     def __init__(self, game: Sudoku, options: WalkOptions) -> None:
         super().__init__(game, options)
         self._run: Callable[..., bool] = self.bind(game.rules)
 
     def new_search(self) -> Any:
+        """The kernel's settings and working memory, for a fresh puzzle."""
         raise NotImplementedError
 
     def plan(self, turn: Turn) -> np.ndarray:

@@ -20,6 +20,8 @@ Nodes = Annotated[int, Meta(ge=1, le=10**12, description="most steps for a puzzl
 
 
 class Planner(Agent):
+    """Makes a plan for the whole grid, and makes another only if the game does not follow it."""
+
     games = ("sudoku",)
     game: Sudoku
 
@@ -43,6 +45,7 @@ class Planner(Agent):
         return action
 
     def _follows_on(self, turn: Turn) -> bool:
+        """Whether this position is the one that the agent's last move led to."""
         before, action = self._last
         if turn.history[-1:] != [action]:
             return False
