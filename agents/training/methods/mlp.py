@@ -11,7 +11,6 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from agents.neural.mlp.agent import Mlp
 from agents.neural.mlp.inputs import MOST_INPUTS, deal_inputs, evidence_of
 from agents.neural.mlp.network import (
     FIRST,
@@ -188,7 +187,6 @@ class MlpMethod(Method):
     """AdamW on fresh games, each used once. The run has had `used` iterations before."""
 
     def __init__(self, game: Game, config: TrainingConfig, seed: int, used: int) -> None:
-        Mlp.check_game(game)
         self._game, self._config = game, config
         self._weights = first_weights(seed)
         if config.start and not used:
