@@ -203,6 +203,8 @@ def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
         raise InputError(f"{method} learns games of one or two sides, not {game.spec}.")
     if method == "nnue":
         require_fit(game)
+    if method == "mlp" and game.name != "jass":
+        raise InputError(f"mlp learns only jass, not {game.spec}.")
     if config.shape.module and not config.has_network:
         raise InputError(f"{method} trains no network, so it takes no network.module.")
     only_for_self_play = {

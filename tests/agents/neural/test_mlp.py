@@ -101,7 +101,12 @@ def test_every_input_has_a_row_of_its_own_kind(rules):
             rows, _ = inputs_of(rules, state, action)
             assert min(rows) >= 0
             assert max(rows) < inputs.INPUTS
-            assert np.histogram(rows, [*starts, inputs.TRICK])[0][[0, 1, 3, 4]].tolist() == [4, 4, 1, 1]
+            assert np.histogram(rows, [*starts, inputs.TRICK])[0][[0, 1, 3, 4]].tolist() == [
+                4,
+                4,
+                1,
+                1,
+            ]
             kinds = [inputs.OWN_HOLDING, inputs.OWN_RANKS, inputs.OWN_SIGNS, inputs.FACE]
             kinds += [inputs.NEIGHBOURS, inputs.CONTEST, inputs.BID_RANKS]
             assert np.histogram(rows, kinds)[0].tolist() == [1, 3, 3, 1, 1, 1]
