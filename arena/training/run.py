@@ -129,7 +129,8 @@ def open_training(
     recall_game(folder.path)
     game = load_game(config.game)
     config = replace(config, game=game.spec, workers=threads or config.workers or core_count())
-    _check(config, game, cluster)
+    _check_settings(config, cluster)
+    _check_game(config, game)
     if config.has_network:
         # torch's threads spin for milliseconds while they wait for each other. On a machine that
         # is shared, as in a sweep, that makes a step a hundred times slower.
@@ -189,7 +190,8 @@ def _restore(
     state.chunks = kept
 
 
-def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
+def _check_settings(config: TrainingConfig, cluster: str | None) -> None:
+    """Refuse settings that do not go with the method."""
     method = config.method
     if method == "supervised" and not config.records.files:
         raise InputError("supervised learning needs games: give records.files, or --records.")
@@ -199,12 +201,6 @@ def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
         raise InputError("a value is learned from a policy's games: give start, or --start.")
     if config.has_table and config.start:
         raise InputError(f"{method} takes no start. The same --out goes on with a table.")
-    if config.has_table and game.sides > 2:
-        raise InputError(f"{method} learns games of one or two sides, not {game.spec}.")
-    if method == "nnue":
-        require_fit(game)
-    if method == "mlp" and game.name != "jass":
-        raise InputError(f"mlp learns only jass, not {game.spec}.")
     if config.shape.module and not config.has_network:
         raise InputError(f"{method} trains no network, so it takes no network.module.")
     only_for_self_play = {
@@ -216,6 +212,17 @@ def _check(config: TrainingConfig, game: Game, cluster: str | None) -> None:
     for name, value in only_for_self_play.items():
         if value and method != "self-play":
             raise InputError(f"{name} is only for self-play, not {method}.")
+
+
+def _check_game(config: TrainingConfig, game: Game) -> None:
+    """Refuse a game that the method cannot learn, or that an opponent cannot be measured in."""
+    method = config.method
+    if config.has_table and game.sides > 2:
+        raise InputError(f"{method} learns games of one or two sides, not {game.spec}.")
+    if method == "nnue":
+        require_fit(game)
+    if method == "mlp" and game.name != "jass":
+        raise InputError(f"mlp learns only jass, not {game.spec}.")
     vet_game(game)
     for spec in config.evaluation.opponents if config.evaluation.times else ():
         if load_agent(spec, game).needs_clock:

@@ -7,6 +7,7 @@ import numpy as np
 
 from agents.agent import Agent, RunOptions
 from agents.neural.mlp.network import SHIPPED, load_weights, logits_of
+from gamekit.game import Game
 from gamekit.tensors import player_file
 from gamekit.turn import Turn
 from jass.schieber import Jass
@@ -24,7 +25,7 @@ class Mlp(Agent):
         self._logits_of = logits_of.bind(game.informed())
 
     @classmethod
-    def files(cls, options: RunOptions, game: Jass, folder: Path) -> dict[str, Path]:
+    def files(cls, options: RunOptions, game: Game, folder: Path) -> dict[str, Path]:
         return {"net": player_file(folder / options.net) if options.net else SHIPPED}
 
     def think(self, turn: Turn) -> int:

@@ -6,6 +6,7 @@ action's worth over the deals that lead to that view, and needs no sampling of h
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -200,7 +201,7 @@ class MlpMethod(Method):
         rngs = [new_rng(task.seed() + worker) for worker in range(workers)]
         with ThreadPoolExecutor(workers) as pool:
             for _ in range(math.ceil(config.positions / config.batch)):
-                gradient = sum(pool.map(self._gradient, counts, rngs)) / config.batch
+                gradient = reduce(np.add, pool.map(self._gradient, counts, rngs)) / config.batch
                 self._optimiser.step(gradient, rate := task.schedule.pace() * config.learning_rate)
                 if task.schedule.time_left() <= 0:
                     break

@@ -165,6 +165,12 @@ def test_training_mends_a_spoilt_network_and_a_resumed_run_gives_the_same_one(tm
     assert (first.name, first.points_low > 157 / 2) == ("trained", True)
 
 
+def test_training_refuses_another_game():
+    config = read_training_config("isolation", method="mlp")
+    with pytest.raises(arena.InputError, match="only jass"), open_training(config, "run"):
+        pass
+
+
 def test_it_plays_a_match_too():
     state = random_position("jass:target=1000,weis=true", 50, 1)
     assert ask("mlp", state)[0] in state.legal_actions()
