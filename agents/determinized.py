@@ -163,13 +163,19 @@ class Determinized(Agent):
         if done is None:
             done, totals[:] = 0, 0
             while more := budget.next_slice(done):
-                self._play_out(worlds, actions, len(actions), totals, more)
+                self._add_playouts(worlds, actions, totals, done, more)
                 done += more
         best = int((totals + (_PRIOR_SCORE + lasting_score * done) * logits).argmax())
         if done:
             self._values = dict(zip(actions, (totals / done).round(6).tolist(), strict=True))
             turn.note(worlds=done, value=self._values[actions[best]])
         return actions[best]
+
+    def _add_playouts(
+        self, worlds: Any, actions: array, totals: np.ndarray, done: int, more: int
+    ) -> None:
+        """Add each action's score in `more` worlds to its total over the `done` ones."""
+        self._play_out(worlds, actions, len(actions), totals, more)
 
     def _prior(self, turn: Turn, actions: array) -> Prior:
         logits = np.zeros(len(actions))

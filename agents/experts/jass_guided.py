@@ -3,8 +3,8 @@
 The belief knows each card's chances, but not how the cards go together. So it only proposes deals,
 and the likelihood of the play so far decides among them (Metropolis-Hastings).
 
-The policy (`agents.neural.mlp`) gives each action a prior worth, and plays the first plies of each
-playout. The patterns, which are several times as fast, play the rest.
+The policy (`agents.neural.mlp`) gives each action a prior worth, and plays every seat in the
+playouts of all but the first worlds. Those are left to the patterns, which are five times as fast.
 """
 
 from array import array
@@ -17,17 +17,21 @@ from agents.neural.evaluator import Int8Evaluator
 from agents.neural.files import load_weights, network_file
 from agents.neural.mlp import network as mlp
 from agents.neural.mlp.network import Weights, logits_of, score_after
-from gamekit.jit import Floats, Position, Positions, duplicate, inline, kernel, uniform
+from gamekit.jit import Floats, Position, Positions, duplicate, inline, kernel, scratch, uniform
 from gamekit.rules import Actions, Planes, Rules, Scores
 from gamekit.turn import Turn
 from jass.belief import Belief, believe, deal_believed, empty_belief
+from jass.cards import HAND
 from jass.knowledge import JassKnowledge
 from jass.rules import NOBODY, SAMPLING_TRIES, JassRules
 from jass.schieber import Jass
 
 _DOUBT = 0.02  # added to every chance, so that no possible deal goes unproposed
-_LASTING_SCORE = 0.002
-_PROPOSALS = 2  # between two worlds that are searched
+_LASTING_SCORE = 0.0005
+_PROPOSALS = 2  # for each step of the chain
+_STEPS_FOR_A_SLOW_WORLD = 3  # so that costly playouts are seldom spent on one world twice
+# Two actions' scores in one world differ by about 0.1, so this lead is 2.5 standard errors.
+_CLEAR_LEAD, _FEWEST_WORLDS = 0.25, 24
 
 
 class BelievedWorlds(NamedTuple):
@@ -76,32 +80,46 @@ def play_out(
     rules: JassKnowledge,
     believed: BelievedWorlds,
     policy: Weights,
-    plies: int,
+    quick_worlds: int,
     actions: Actions,
     count: int,
     totals: Scores,
+    done: int,
     more: int,
 ) -> None:
-    """In `more` worlds, add the score of a playout after each action, on common random numbers."""
-    worlds = believed.worlds
-    for _ in range(more):
-        move_on(rules, worlds, believed.belief)
+    """In `more` worlds after the `done` ones, add the score of a playout after each action.
+
+    An action that is clearly behind is played out no more, and keeps its distance from the leader.
+    """
+    worlds, scores = believed.worlds, scratch(np.float64, HAND)
+    for seen in range(done, done + more):
+        leader, is_quick = 0, seen < quick_worlds
+        for _ in range(1 if is_quick else _STEPS_FOR_A_SLOW_WORLD):
+            move_on(rules, worlds, believed.belief)
         for i in range(count):
-            rng = worlds.rng if i == count - 1 else duplicate(worlds.rng)
-            totals[i] += score_after(rules, policy, worlds.world[0], actions[i], plies, rng)
+            leader = i if totals[i] > totals[leader] else leader
+        reach = _CLEAR_LEAD * np.sqrt(seen) if seen >= _FEWEST_WORLDS else np.inf
+        for i in range(count):
+            if totals[leader] - totals[i] <= reach:
+                rng = duplicate(worlds.rng)  # common random numbers
+                scores[i] = score_after(rules, policy, worlds.world[0], actions[i], is_quick, rng)
+        lead, best = totals[leader], scores[leader]
+        for i in range(count):
+            gap = lead - totals[i]
+            totals[i] += scores[i] if gap <= reach else best - gap / seen
 
 
 class Guided(Determinized):
-    """The policy network plays the first `plies` of each playout."""
+    """The patterns play out the first `quick_worlds` of each move, and the network the rest."""
 
     def __init__(
-        self, game: Jass, options: DeterminizedOptions, rules: JassKnowledge, plies: int
+        self, game: Jass, options: DeterminizedOptions, rules: JassKnowledge, quick_worlds: int
     ) -> None:
         super().__init__(game, options, rules)
         weights, header = load_weights(network_file(None, game), game)
         self._believer = Int8Evaluator(game, header.shape, lambda: weights, 1)
         self._believer.run(0)  # compiled now, and not on the clock
-        self._policy, self._plies = mlp.load_weights(mlp.SHIPPED), plies
+        self._policy, self._quick_worlds = mlp.load_weights(mlp.SHIPPED), quick_worlds
         self._belief, scoring = empty_belief(), game.options
         # The policy learned from plain deals. Under other scoring, the search has the last word.
         is_plain = not (scoring.target or scoring.weis or scoring.multipliers or scoring.match)
@@ -110,8 +128,13 @@ class Guided(Determinized):
         self._logits_of = logits_of.bind(rules)
 
     def _bind(self, rules: Rules) -> None:
-        self._next_world, guided = next_world.bind(rules), play_out.bind(rules)
-        self._play_out = lambda worlds, *rest: guided(worlds, self._policy, self._plies, *rest)
+        self._play_out, self._next_world = play_out.bind(rules), next_world.bind(rules)
+
+    def _add_playouts(
+        self, worlds: BelievedWorlds, actions: array, totals: np.ndarray, done: int, more: int
+    ) -> None:
+        policy = self._policy, self._quick_worlds
+        self._play_out(worlds, *policy, actions, len(actions), totals, done, more)
 
     def _prior(self, turn: Turn, actions: array) -> Prior:
         logits = np.zeros(len(actions))

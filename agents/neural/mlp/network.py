@@ -134,14 +134,12 @@ def favourite(rules: JassKnowledge, weights: Weights, state: Position) -> int:
 
 @inline
 def score_after(
-    rules: JassKnowledge, weights: Weights, world: Position, action: int, plies: int, rng: Rng
+    rules: JassKnowledge, weights: Weights, world: Position, action: int, is_quick: bool, rng: Rng
 ) -> float:
-    """The mover's score in a playout: the action, `plies` by the network, and then the patterns."""
+    """The mover's score in a playout after the action: the network's, or a quick one by patterns."""
     state, scores = duplicate(world), scratch(np.float64, MAX_SEATS)
     rules.apply(state, action)
-    for _ in range(plies):
-        if state.count >= _LAST_CHOICE or rules.seat(state) == OVER:
-            break
+    while not is_quick and state.count < _LAST_CHOICE and rules.seat(state) != OVER:
         rules.apply(state, favourite(rules, weights, state))
     rules.playout(state, rng, scores)
     return scores[rules.seat(world)]

@@ -111,7 +111,7 @@ def compare(
     weights, state = practice.weights, practice.state
     for i in range(count):
         rng = practice.rng if i == count - 1 else duplicate(practice.rng)  # common random numbers
-        score = score_after(rules, weights, state, actions[i], 0, rng)
+        score = score_after(rules, weights, state, actions[i], True, rng)
         errors[i] = logits[i] - score / practice.temperature
         mean += errors[i] / count
     # Noisy playouts count for less: those with many cards to come, and most of all those of a bid.
