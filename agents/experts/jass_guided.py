@@ -17,11 +17,10 @@ from agents.neural.evaluator import Int8Evaluator
 from agents.neural.files import load_weights, network_file
 from agents.neural.mlp import network as mlp
 from agents.neural.mlp.network import Weights, logits_of, score_after
-from gamekit.jit import Floats, Position, Positions, duplicate, inline, kernel, scratch, uniform
+from gamekit.jit import Floats, Position, Positions, duplicate, inline, kernel, uniform
 from gamekit.rules import Actions, Planes, Rules, Scores
 from gamekit.turn import Turn
 from jass.belief import Belief, believe, deal_believed, empty_belief
-from jass.cards import HAND
 from jass.knowledge import JassKnowledge
 from jass.rules import NOBODY, SAMPLING_TRIES, JassRules
 from jass.schieber import Jass
@@ -32,6 +31,7 @@ _PROPOSALS = 2  # for each step of the chain
 _STEPS_FOR_A_SLOW_WORLD = 3  # so that costly playouts are seldom spent on one world twice
 # Two actions' scores in one world differ by about 0.1, so this lead is 2.5 standard errors.
 _CLEAR_LEAD, _FEWEST_WORLDS = 0.25, 24
+_RARITY = 6  # an action that is so far behind is played out in one world of this many
 
 
 class BelievedWorlds(NamedTuple):
@@ -89,24 +89,26 @@ def play_out(
 ) -> None:
     """In `more` worlds after the `done` ones, add the score of a playout after each action.
 
-    An action that is clearly behind is played out no more, and keeps its distance from the leader.
+    An action that is clearly behind is played out in only some of the worlds. Its difference from
+    the leader counts for that much more there, so its total stays unbiased.
     """
-    worlds, scores = believed.worlds, scratch(np.float64, HAND)
+    worlds = believed.worlds
     for seen in range(done, done + more):
         leader, is_quick = 0, seen < quick_worlds
         for _ in range(1 if is_quick else _STEPS_FOR_A_SLOW_WORLD):
             move_on(rules, worlds, believed.belief)
         for i in range(count):
             leader = i if totals[i] > totals[leader] else leader
-        reach = _CLEAR_LEAD * np.sqrt(seen) if seen >= _FEWEST_WORLDS else np.inf
-        for i in range(count):
-            if totals[leader] - totals[i] <= reach:
+        least = totals[leader] - _CLEAR_LEAD * np.sqrt(seen)
+        leaders_score = 0.0
+        for later in range(count):
+            i, score = (leader + later) % count, leaders_score
+            rarity = _RARITY if totals[i] < least and seen >= _FEWEST_WORLDS else 1
+            if seen % rarity == 0:
                 rng = duplicate(worlds.rng)  # common random numbers
-                scores[i] = score_after(rules, policy, worlds.world[0], actions[i], is_quick, rng)
-        lead, best = totals[leader], scores[leader]
-        for i in range(count):
-            gap = lead - totals[i]
-            totals[i] += scores[i] if gap <= reach else best - gap / seen
+                score = score_after(rules, policy, worlds.world[0], actions[i], is_quick, rng)
+            leaders_score = leaders_score if later else score
+            totals[i] += leaders_score + rarity * (score - leaders_score)
 
 
 class Guided(Determinized):

@@ -119,4 +119,29 @@ def test_other_hidden_hands_do_not_change_the_guided_experts_choice(spec):
         state = random_position(spec, 3 * seed, seed)
         other = state.turn(seed=seed).sample()
         assert hidden_hands(state, other.data) != hidden_hands(state, state.data) or seed > 9
-        assert ask("expert:net=true,nodes=20", state) == ask("expert:net=true,nodes=20", other)
+        assert ask("expert:quick=10,nodes=20", state) == ask("expert:quick=10,nodes=20", other)
+
+
+def action_values(spec, state):
+    agent = arena.load_agent(spec, state.game)
+    agent.choose(state.turn(seed=1))
+    return np.array([agent.action_values()[action] for action in state.legal_actions()])
+
+
+def test_actions_that_the_guided_expert_seldom_plays_out_keep_about_their_true_values():
+    errors, spreads = [], []
+    for seed in range(30):
+        if len((state := random_position("jass", 2 + seed, seed)).legal_actions()) > 2:
+            expected = action_values("determinized:worlds=3000", state)
+            errors += [*action_values("expert:quick=3000,nodes=3000", state) - expected]
+            spreads += [*expected - expected.mean()]
+    assert abs(np.mean(errors)) < 0.015
+    assert np.std(errors) < 0.6 * np.std(spreads)
+
+
+def test_only_the_worlds_after_the_quick_ones_are_played_out_by_the_network():
+    state = random_position("jass", 5, 1)
+    quick, as_many, fewer = (
+        action_values(f"expert:quick={n},nodes=20", state) for n in (99, 20, 19)
+    )
+    assert quick.tolist() == as_many.tolist() != fewer.tolist()

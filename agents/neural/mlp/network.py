@@ -136,7 +136,7 @@ def favourite(rules: JassKnowledge, weights: Weights, state: Position) -> int:
 def score_after(
     rules: JassKnowledge, weights: Weights, world: Position, action: int, is_quick: bool, rng: Rng
 ) -> float:
-    """The mover's score in a playout after the action: the network's, or a quick one by patterns."""
+    """The mover's score after the action, in a playout by the network or else by the patterns."""
     state, scores = duplicate(world), scratch(np.float64, MAX_SEATS)
     rules.apply(state, action)
     while not is_quick and state.count < _LAST_CHOICE and rules.seat(state) != OVER:
