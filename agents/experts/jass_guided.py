@@ -27,6 +27,7 @@ from jass.schieber import Jass
 
 _DOUBT = 0.02  # added to every chance, so that no possible deal goes unproposed
 _LASTING_SCORE = 0.0005
+_WIDEST_GAP = 10.0  # in logits
 _PROPOSALS = 2  # for each step of the chain
 _STEPS_FOR_A_SLOW_WORLD = 3  # so that costly playouts are seldom spent on one world twice
 # Two actions' scores in one world differ by about 0.1, so this lead is 2.5 standard errors.
@@ -123,9 +124,7 @@ class Guided(Determinized):
         self._believer.run(0)  # compiled now, and not on the clock
         self._policy, self._quick_worlds = mlp.load_weights(mlp.SHIPPED), quick_worlds
         self._belief, scoring = empty_belief(), game.options
-        # The policy learned from plain deals. Under other scoring, the search has the last word.
-        is_plain = not (scoring.target or scoring.weis or scoring.multipliers or scoring.match)
-        self._lasting_score = _LASTING_SCORE * is_plain
+        self._is_plain = not any((scoring.target, scoring.weis, scoring.multipliers, scoring.match))
         self._show, self._take_belief = show.bind(rules), take_belief.bind(rules)
         self._logits_of = logits_of.bind(rules)
 
@@ -141,7 +140,10 @@ class Guided(Determinized):
     def _prior(self, turn: Turn, actions: array) -> Prior:
         logits = np.zeros(len(actions))
         self._logits_of(self._policy, turn.observed, actions, len(actions), logits)
-        return Prior(logits, self._lasting_score)
+        if self._is_plain:
+            return Prior(logits, _LASTING_SCORE)
+        # The policy learned from plain deals. Under other scoring, a few worlds can overrule it.
+        return Prior(logits.clip(min=logits.max() - _WIDEST_GAP))
 
     def _worlds(self, turn: Turn) -> BelievedWorlds:
         self._believer.planes.fill(0)
