@@ -13,6 +13,8 @@ MATCHES = [
     (WIDE, "expert", "alphabeta:nodes=20000", 200, ["150ms"]),
     (WIDE, "expert", "alphabeta", 200, ["150ms"]),
     ("golite", "expert", GNU_GO, 100, ["500ms", "gnugo=30s"]),
+    ("jass", "expert", "expert:net=false", 1000, ["20ms"]),
+    ("jass", "expert:playouts=true", "expert:net=false", 1000, ["50ms"]),
     ("jass", "expert", "random", 4000, ["5ms"]),
     ("jass", "expert", "mcts", 200, ["100ms"]),
     ("sudoku-duel", "expert", "greedy", 200, ["100ms"]),

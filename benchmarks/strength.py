@@ -7,6 +7,7 @@ MATCHES = [
     ("isolation:rows=9,cols=11", "alphazero", "mcts", 200, ["150ms"]),
     ("isolation", "alphazero:simulations=0", "mcts:simulations=1000", 400, []),
     ("jass", "alphazero:simulations=0", "random", 4000, []),
+    ("jass", "mlp", "expert:net=false", 1000, ["20ms"]),
 ]
 
 

@@ -22,9 +22,7 @@ _default = functools.partial(default_of, JassKnowledge)
 
 class JassSwitches(Switches, frozen=True):
     net: Annotated[bool, Meta(description="the network's belief and policy")] = True
-    quick: Annotated[
-        int, Meta(ge=0, le=10**9, description="worlds for the patterns, before the net's playouts")
-    ] = 200
+    playouts: Annotated[bool, Meta(description="the network also plays the playouts")] = False
     solver: Annotated[bool, Meta(description="solve the last four tricks exactly")] = False
     trumps: Annotated[bool, Meta(description="search for the mode to name")] = True
     patterns: Annotated[bool, Meta(description="learned playouts")] = _default("patterns")
@@ -41,7 +39,7 @@ class JassExpert(Agent):
         solves = options.solver and not game.options.target  # a match has no end in sight
         search = DeterminizedOptions(worlds=options.nodes, solved=solves * _SOLVED_PLIES)
         self._search = (
-            Guided(game, search, rules, options.quick)
+            Guided(game, search, rules, options.playouts)
             if options.net
             else Determinized(game, search, rules)
         )

@@ -3,10 +3,11 @@
 The belief knows each card's chances, but not how the cards go together. So it only proposes deals,
 and the likelihood of the play so far decides among them (Metropolis-Hastings).
 
-The policy (`agents.neural.mlp`) gives each action a prior worth, and plays every seat in the
-playouts of all but the first worlds. Those are left to the patterns, which are five times as fast.
+The policy (`agents.neural.mlp`) gives each action a prior worth, and can play every seat in the
+playouts. Even then the first worlds are left to the patterns, which are several times as fast.
 """
 
+import sys
 from array import array
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ from jass.knowledge import JassKnowledge
 from jass.rules import NOBODY, SAMPLING_TRIES, JassRules
 from jass.schieber import Jass
 
+QUICK_WORLDS = 200  # with time for no more, more worlds are worth more than better playouts
 _DOUBT = 0.02  # added to every chance, so that no possible deal goes unproposed
 _LASTING_SCORE = 0.0005
 _WIDEST_GAP = 10.0  # in logits
@@ -113,16 +115,17 @@ def play_out(
 
 
 class Guided(Determinized):
-    """The patterns play out the first `quick_worlds` of each move, and the network the rest."""
+    """With `net_playouts`, the network plays out all but the first worlds of each move."""
 
     def __init__(
-        self, game: Jass, options: DeterminizedOptions, rules: JassKnowledge, quick_worlds: int
+        self, game: Jass, options: DeterminizedOptions, rules: JassKnowledge, net_playouts: bool
     ) -> None:
         super().__init__(game, options, rules)
         weights, header = load_weights(network_file(None, game), game)
         self._believer = Int8Evaluator(game, header.shape, lambda: weights, 1)
         self._believer.run(0)  # compiled now, and not on the clock
-        self._policy, self._quick_worlds = mlp.load_weights(mlp.SHIPPED), quick_worlds
+        self._policy = mlp.load_weights(mlp.SHIPPED)
+        self._quick_worlds = QUICK_WORLDS if net_playouts else sys.maxsize
         self._belief, scoring = empty_belief(), game.options
         self._is_plain = not any((scoring.target, scoring.weis, scoring.multipliers, scoring.match))
         self._show, self._take_belief = show.bind(rules), take_belief.bind(rules)

@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 
 import arena
 from agents import determinized
-from agents.experts.jass_guided import BelievedWorlds, next_world, take_belief
+from agents.experts.jass_guided import QUICK_WORLDS, BelievedWorlds, next_world, take_belief
 from gamekit.jit import Position, Rng, kernel, new_rng
 from gamekit.rules import Rules
 from jass.belief import Belief, deal_believed, empty_belief
@@ -115,11 +115,12 @@ def test_even_a_wrong_belief_leads_the_chain_to_the_deals_that_explain_the_play(
 
 @pytest.mark.parametrize("spec", ["jass", "jass:target=1000,weis=true"])
 def test_other_hidden_hands_do_not_change_the_guided_experts_choice(spec):
+    expert = f"expert:playouts=true,nodes={QUICK_WORLDS + 20}"
     for seed in range(12):
         state = random_position(spec, 3 * seed, seed)
         other = state.turn(seed=seed).sample()
         assert hidden_hands(state, other.data) != hidden_hands(state, state.data) or seed > 9
-        assert ask("expert:quick=10,nodes=20", state) == ask("expert:quick=10,nodes=20", other)
+        assert ask(expert, state) == ask(expert, other)
 
 
 def action_values(spec, state):
@@ -133,7 +134,7 @@ def test_actions_that_the_guided_expert_seldom_plays_out_keep_about_their_true_v
     for seed in range(30):
         if len((state := random_position("jass", 2 + seed, seed)).legal_actions()) > 2:
             expected = action_values("determinized:worlds=3000", state)
-            errors += [*action_values("expert:quick=3000,nodes=3000", state) - expected]
+            errors += [*action_values("expert:nodes=3000", state) - expected]
             spreads += [*expected - expected.mean()]
     assert abs(np.mean(errors)) < 0.015
     assert np.std(errors) < 0.6 * np.std(spreads)
@@ -141,7 +142,8 @@ def test_actions_that_the_guided_expert_seldom_plays_out_keep_about_their_true_v
 
 def test_only_the_worlds_after_the_quick_ones_are_played_out_by_the_network():
     state = random_position("jass", 5, 1)
-    quick, as_many, fewer = (
-        action_values(f"expert:quick={n},nodes=20", state) for n in (99, 20, 19)
-    )
-    assert quick.tolist() == as_many.tolist() != fewer.tolist()
+    for worlds in QUICK_WORLDS, QUICK_WORLDS + 5:
+        on, off = (
+            action_values(f"expert:playouts={x},nodes={worlds}", state) for x in ("true", "false")
+        )
+        assert np.array_equal(on, off) == (worlds == QUICK_WORLDS)
