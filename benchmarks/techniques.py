@@ -16,8 +16,7 @@ GROUPS = [
     ("golite:size=7", "rave captures patterns priors proofs passing", 300, "10ms", {}),
     ("golite:size=7", "escapes reuse", 800, "10ms", {}),
     ("golite", "net", 20, "30ms", {}),
-    ("jass", "net", 3600, "5ms", {}),
-    ("jass", "playouts", 1000, "50ms", {}),
+    ("jass", "net", 1000, "5ms", {}),
     ("jass", "patterns play", 600, "5ms", {}),
     ("jass", "solver trumps bidding", 2400, "5ms", {}),
     ("sudoku-duel", "passing parity", 60, "5ms", {}),
@@ -28,9 +27,7 @@ def run():
     for game, switches, games, time, settings in GROUPS:
         for name in switches.split():
             has_net = game.startswith(("golite", "isolation", "jass"))
-            rest = ",net=false" * (
-                has_net and name not in ("net", "selective", "knights", "playouts")
-            )
+            rest = ",net=false" * (has_net and name not in ("net", "selective", "knights"))
             on, off = (f"expert:{name}={value}{rest}" for value in ("true", "false"))
             yield match(game, on, off, games, [time], **settings)
     unaided = (f"expert:net={value},book=false,solver=false" for value in ("true", "false"))
