@@ -199,6 +199,8 @@ def _check_settings(config: TrainingConfig, cluster: str | None) -> None:
         raise InputError(f'{method} reads no records. Learn from them with method = "supervised".')
     if method == "value" and not config.start:
         raise InputError("a value is learned from a policy's games: give start, or --start.")
+    if method == "mlp" and not config.learning.temperature:
+        raise InputError("mlp divides scores by learning.temperature, so that must be above 0.")
     if config.has_table and config.start:
         raise InputError(f"{method} takes no start. The same --out goes on with a table.")
     if config.shape.module and not config.has_network:

@@ -165,9 +165,13 @@ def test_training_mends_a_spoilt_network_and_a_resumed_run_gives_the_same_one(tm
     assert (first.name, first.points_low > 157 / 2) == ("trained", True)
 
 
-def test_training_refuses_another_game():
-    config = read_training_config("isolation", method="mlp")
-    with pytest.raises(arena.InputError, match="only jass"), open_training(config, "run"):
+@pytest.mark.parametrize(
+    ("spec", "settings", "complaint"),
+    [("isolation", [], "only jass"), ("jass", ["learning.temperature=0"], "must be above 0")],
+)
+def test_training_refuses_what_it_cannot_learn(spec, settings, complaint):
+    config = read_training_config(spec, method="mlp", settings=settings)
+    with pytest.raises(arena.InputError, match=complaint), open_training(config, "run"):
         pass
 
 
