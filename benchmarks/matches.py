@@ -1,7 +1,6 @@
 """Matches on fresh seeds, with 95% intervals."""
 
-import math
-
+from arena.stats.quantiles import wilson_interval
 from benchmarks.runs import tournament
 from benchmarks.timing import Row
 
@@ -10,19 +9,13 @@ GNU_GO = (
 )
 
 
-def wilson_interval(won, games, z=1.96):
-    middle = (won + z**2 / 2) / (games + z**2)
-    margin = z * math.sqrt(won * (games - won) / games + z**2 / 4) / (games + z**2)
-    return middle - margin, middle + margin
-
-
 def match(game, ours, theirs, games, time, **settings):
     """A draw counts a half. In Jass the result is the points a deal."""
     rows = tournament(game, f"ours={ours}", theirs, games=games, time=time, **settings).standings
     row, other = sorted(rows.standings, key=lambda row: row.name != "ours")
     if row.points is None:
         won = round(row.wins + row.draws / 2)
-        low, high = wilson_interval(won, games)
+        low, high = wilson_interval(won / games, games)
         result = f"{won / games:.0%} ({low:.0%} to {high:.0%}) of {games} games"
     else:
         interval = f"{row.points_low:.1f} to {row.points_high:.1f}"

@@ -1,6 +1,7 @@
-"""How many standard errors a 95% interval reaches to each side."""
+"""How far a 95% interval reaches to each side."""
 
 import functools
+import math
 from statistics import NormalDist
 
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -21,3 +22,15 @@ def t_95(degrees_of_freedom: int) -> float:
         return mpmath.betainc(0.5, degrees_of_freedom / 2, 0, share, regularized=True)
 
     return float(mpmath.findroot(lambda t: coverage(t) - 0.95, Z_95))
+
+
+def wilson_interval(share: float, size: float) -> tuple[float, float]:
+    """Wilson's interval for a share of `size` independent trials.
+
+    >>> [round(end, 4) for end in wilson_interval(81 / 263, 263)]
+    [0.2553, 0.3662]
+    """
+    weight = Z_95**2 / size
+    centre = (share + weight / 2) / (1 + weight)
+    margin = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return centre - margin, centre + margin

@@ -1,11 +1,10 @@
 """A team's mean score in one test, and its confidence interval."""
 
-import math
 import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arena.stats.quantiles import Z_95, t_95
+from arena.stats.quantiles import Z_95, t_95, wilson_interval
 
 _ROUNDING = 1e-9
 
@@ -42,7 +41,5 @@ def score_of(scores: Sequence[float], set_size: int, *, are_shares: bool = False
         t = t_95(len(sets) - 1)  # since the spread is itself an estimate
         effective = mean * (1 - mean) / variance * (Z_95 / t) ** 2
         size = effective if are_shares else min(effective, size)
-    weight = Z_95**2 / size
-    centre = (mean + weight / 2) / (1 + weight)
-    margin = math.sqrt(weight * mean * (1 - mean) + weight**2 / 4) / (1 + weight)
-    return Score(mean, min(max(centre - margin, 0.0), mean), max(min(centre + margin, 1.0), mean))
+    low, high = wilson_interval(mean, size)
+    return Score(mean, min(max(low, 0.0), mean), max(min(high, 1.0), mean))
