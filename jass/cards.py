@@ -57,6 +57,12 @@ def cards_of_suit(suit: int) -> int:
 
 
 @inline
+def kind_of(suit: int, mode: int) -> int:
+    """0 for trumps, 1 for a side suit, 2 for any suit in Obenabe, and 3 in Undenufe."""
+    return max(mode - OBENABE + 2, 1) - (suit == mode)
+
+
+@inline
 def next_seat(seat: int) -> int:
     return (seat + 3) & 3
 

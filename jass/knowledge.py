@@ -3,7 +3,18 @@
 from gamekit.jit import Position, Rng, clear, duplicate, members, popcount, select
 from gamekit.patterns import PatternRules, fields
 from gamekit.rules import Scores
-from jass.cards import CARDS, DECK, HAND, OBENABE, PUSH, UNDENUFE, cards_of_suit, next_seat, suit_of
+from jass.cards import (
+    CARDS,
+    DECK,
+    HAND,
+    OBENABE,
+    PUSH,
+    UNDENUFE,
+    cards_of_suit,
+    kind_of,
+    next_seat,
+    suit_of,
+)
 from jass.features import JassFeatures
 from jass.rules import NO_MODE
 
@@ -124,7 +135,7 @@ class JassKnowledge(PatternRules, JassFeatures):
         unseen = DECK & ~hand & ~state.played
         stronger = self.stronger[mode][card] & suit
         theirs = unseen & ~(state.ruled_out[seat ^ 1] & state.ruled_out[seat ^ 3])
-        kind = max(mode - OBENABE + 2, 1) - (suit == trumps)
+        kind = kind_of(suit_of(card), mode)
         guard, top_trump, winners = HAND, 0, 0
         for held in members(hand):
             above = popcount(unseen & self.stronger[mode][held] & cards_of_suit(suit_of(held)))

@@ -21,6 +21,7 @@ from jass.cards import (
     PUSH,
     UNDENUFE,
     cards_of_suit,
+    kind_of,
     next_seat,
     suit_of,
 )
@@ -94,11 +95,6 @@ def _ranks_above_the_best() -> np.ndarray:
 
 
 _ABOVE_THE_BEST = _ranks_above_the_best()
-
-
-@inline
-def kind_of(suit: int, mode: int) -> int:
-    return max(mode - OBENABE + 2, 1) - (suit == mode)
 
 
 @inline
